@@ -1,0 +1,22 @@
+# shellcheck shell=bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# How perf's own makefile is called, for every kind of build.
+
+# perf_make TREE OUT [MAKE-ARGS...]
+perf_make() {
+	local tree=$1 out=$2 python=/usr/bin/python3
+
+	shift 2
+	[ -x "$python" ] || python=python3
+	mkdir -p "$out"
+	# perf asks the kernel's top makefile for the version, and the base has none.
+	printf 'kernelversion:\n\t@echo %s\n' "$(pin tag | cut -c2-)" > "$tree/GNUmakefile"
+
+	# What is turned off would link in large libraries, or need more toolchains,
+	# if the machine happened to have them: every build has the same features.
+	PATH=/usr/lib/llvm-19/bin:$PATH make -C "$tree/tools/perf" -f Makefile.perf \
+		--no-print-directory -j"$(nproc)" O="$out" PYTHON="$python" \
+		NO_LIBLLVM=1 NO_JVMTI=1 NO_RUST=1 NO_CAPSTONE=1 NO_LIBPFM4=1 NO_LIBDEBUGINFOD=1 \
+		NO_BABELTRACE2=1 NO_SHELLCHECK=1 "$@"
+}
