@@ -18,6 +18,12 @@ def suites(perf: str) -> dict[str, int]:
     return {title: int(number) for number, title in re.findall(r"^ *(\d+): (.*)$", out, re.M)}
 
 
+def added(perf: str, baseline: str) -> list[str]:
+    """The titles of the suites that the series adds."""
+    upstream = suites(baseline)
+    return [title for title in suites(perf) if title not in upstream]
+
+
 def command(cases: list[str]) -> list[str]:
     return ["perf", "test", "--sequential", "-v", "--failure-snippet-lines=300", *cases]
 

@@ -1,0 +1,197 @@
+# SPDX-License-Identifier: GPL-2.0
+"""scripts/base, series and build, on a toy kernel with a toy series."""
+
+import os
+import shutil
+import signal
+import subprocess
+import time
+
+import pytest
+
+from harness import TOP, git, run
+
+# Its "perf" is a script that has every feature but the one in perf.c's 'lacks' line.
+MAKEFILE = """\
+$(O)/perf: perf.c
+\t@echo '  CC perf.o'
+\t@if [ -n "$$HANG" ]; then echo half > $@; touch $$HANG; sleep 60; fi
+\t@cp perf.c $@ && chmod +x $@
+"""
+PERF_C = """\
+#!/bin/sh
+lacks=nothing
+[ "$1" != check ] || exec [ "$4" != $lacks ]
+echo upstream "$@"
+"""
+
+
+class Project:
+    def __init__(self, tmp):
+        self.top, self.linux = tmp / "project", tmp / "linux"
+        self.tree = self.top / "build/linux"
+        self.perf = self.tree / "tools/perf"
+        self.env = {**os.environ, "CGPERF_CACHE": str(tmp / "cache"),
+                    "GIT_COMMITTER_NAME": "Test", "GIT_COMMITTER_EMAIL": "test@invalid"}
+        self.env.pop("CGPERF_LINUX", None)
+        shutil.copytree(TOP / "scripts", self.top / "scripts")
+        (self.top / "patches").mkdir()
+        (self.top / "patches/series").touch()
+        for name in (".gitattributes .gitignore .get_maintainer.ignore .mailmap MAINTAINERS "
+                     "Documentation/process/index scripts/checkpatch.pl scripts/spelling.txt "
+                     "scripts/get_maintainer.pl scripts/const_structs.checkpatch").split():
+            (self.linux / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.linux / name).touch()
+        (self.linux / "tools/perf").mkdir(parents=True)
+        for name, text in (("MANIFEST", "tools/perf\n"), ("Makefile.perf", MAKEFILE),
+                           ("perf.c", PERF_C), ("notes", "one\n")):
+            (self.linux / "tools/perf" / name).write_text(text)
+
+    def script(self, name, *args, status=0, **env):
+        return run(self.top / "scripts" / name, *args, status=status, cwd="/",
+                   env={**self.env, **env})
+
+    def commit(self, subject, **files):
+        for name, text in files.items():
+            (self.perf / name.replace("_", ".")).write_text(text)
+        git(self.tree, "add", "--all")
+        git(self.tree, "commit", "--allow-empty", "-m", subject, "-m", "Why: é.\n\n  # output")
+
+    def stored(self):
+        return {str(path.relative_to(self.top)): path.read_bytes()
+                for folder in ("patches", "tools-perf-overlay")
+                for path in (self.top / folder).rglob("*") if path.is_file()}
+
+
+@pytest.fixture
+def toy(tmp_path):
+    toy = Project(tmp_path)
+    toy.script("base", "pin", "v1.0", toy.linux)
+    toy.script("series", "apply")
+    toy.commit("cover(toy): A toy")
+    toy.commit("perf: Fix it", perf_c=PERF_C.replace("upstream", "fixed"))
+    toy.commit("perf: Only add a file", only_c="no newline at the end")
+    toy.commit("perf: Add and edit", perf_c=PERF_C.replace("upstream", "ours"), new_c="new\r\n")
+    toy.script("series", "save")
+    return toy
+
+
+def test_new_files_are_in_the_overlay_alone(toy):
+    stored = toy.stored()
+    assert stored["tools-perf-overlay/new.c"] == b"new\r\n"
+    patch = stored["patches/toy/add-and-edit.patch"]
+    assert b"X-Overlay: new.c\n" in patch and b"+echo ours" in patch and b"+new" not in patch
+
+
+def test_round_trip_loses_nothing(toy):
+    def history():
+        return git(toy.tree, "log", "--format=%T %an %ae %aD %B", "series")
+
+    before, stored = history(), toy.stored()
+    shutil.rmtree(toy.top / "build")
+    toy.script("series", "apply")
+    assert history() == before
+    toy.script("series", "save")
+    assert toy.stored() == stored
+
+
+@pytest.mark.parametrize("work", ["edit", "untracked", "commit"])
+def test_unsaved_work_is_reported_and_kept(toy, work):
+    toy.script("series", "status")
+    mine = toy.perf / ("untracked" if work == "untracked" else "notes")
+    mine.write_text("mine\n")
+    if work == "commit":
+        toy.commit("perf: Unsaved")
+    toy.script("series", "status", status=1)
+    toy.script("series", "apply", status=1)
+    toy.script("build")
+    (toy.top / "tools-perf-overlay/new.c").write_text("pulled\n")
+    assert "changed too" in toy.script("build", status=1)
+    assert mine.read_text() == "mine\n"
+
+
+def test_save_does_not_undo_a_pull(toy):
+    (toy.top / "tools-perf-overlay/new.c").write_text("pulled\n")
+    stored = toy.stored()
+    assert "has changed" in toy.script("series", "save", status=1)
+    assert toy.stored() == stored
+    toy.script("series", "apply")
+    assert (toy.perf / "new.c").read_text() == "pulled\n"
+
+
+def test_a_new_file_belongs_to_one_patch(toy):
+    toy.commit("perf: Edit it later", new_c="other\n")
+    assert "belongs to 'perf: Add and edit'" in toy.script("series", "save", status=1)
+
+
+def test_a_dropped_patch_leaves_no_file(toy):
+    git(toy.tree, "reset", "--hard", "HEAD~2")
+    toy.script("series", "save")
+    assert sorted(toy.stored()) == ["patches/base", "patches/series", "patches/toy/cover-letter",
+                                    "patches/toy/fix-it.patch"]
+
+
+def test_a_patch_that_does_not_apply_is_named(toy):
+    patch = toy.top / "patches/toy/fix-it.patch"
+    patch.write_text(patch.read_text().replace("-echo upstream", "-echo other"))
+    assert "patches/toy/fix-it.patch does not apply" in toy.script("build", status=1)
+
+
+def test_a_damaged_base_is_named(toy):
+    base = toy.script("base", "path").strip()
+    with open(f"{base}/tools/perf/notes", "a") as file:
+        file.write("x")
+    assert f"{base} is damaged" in toy.script("base", "path", status=1)
+    toy.script("base", "path", CGPERF_LINUX=str(toy.linux))
+    toy.script("base", "path")
+
+
+def test_a_named_source_is_verified(toy, tmp_path):
+    tarball = tmp_path / "linux.tar"
+    run("tar", "-cf", tarball, "-C", tmp_path, "linux")
+    toy.script("base", "path", CGPERF_LINUX=str(tarball))
+    tarball.write_bytes(tarball.read_bytes()[:3000])
+    assert f"{tarball} is " in toy.script("base", "path", status=1, CGPERF_LINUX=str(tarball))
+    (toy.linux / "tools/perf/notes").write_text("two\n")
+    assert "another hash" in toy.script("base", "path", status=1, CGPERF_LINUX=str(toy.linux))
+
+
+def test_moving_the_pin(toy):
+    (toy.linux / "tools/perf/notes").write_text("two\n")
+    toy.script("base", "pin", "v1.1", toy.linux)
+    toy.script("series", "rebase")
+    shutil.rmtree(toy.top / "build")
+    assert toy.script("perf", "x").endswith("ours x\n")
+    assert (toy.perf / "notes").read_text() == "two\n"
+
+
+def test_perf_builds_only_when_it_must(toy):
+    assert "building" in toy.script("perf", "a b")
+    assert toy.script("perf", "a b") == "ours a b\n"
+    patch = toy.top / "patches/toy/add-and-edit.patch"
+    patch.write_text(patch.read_text().replace("+echo ours", "+echo newer"))
+    assert toy.script("perf", "x").endswith("newer x\n")
+
+
+def test_the_baseline_has_only_the_first_patch(toy):
+    toy.script("build", "--baseline")
+    assert run(toy.top / "build/baseline/perf") == "fixed\n"
+
+
+@pytest.mark.parametrize("feature", ["bpf_skeletons", "libtraceevent"])
+def test_a_build_that_lost_a_feature_fails(toy, feature):
+    (toy.perf / "perf.c").write_text(PERF_C.replace("nothing", feature))
+    assert f"without {feature}" in toy.script("perf", status=1)
+    assert not (toy.top / "build/perf").exists()
+
+
+def test_an_interrupted_build_resumes(toy, tmp_path):
+    started = tmp_path / "started"
+    build = subprocess.Popen([toy.top / "scripts/build"], start_new_session=True,
+                             env={**toy.env, "HANG": str(started)})
+    while not started.exists():
+        assert build.poll() is None
+        time.sleep(0.05)
+    os.killpg(build.pid, signal.SIGKILL)
+    build.wait()
+    assert toy.script("perf", "x").endswith("ours x\n")

@@ -1,0 +1,29 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Our cgroup suites on other kernels and cgroup layouts, in QEMU."""
+
+import pytest
+
+import perftest
+from harness import BASELINE, PERF, TOP, run
+
+
+def boot(*options):
+    suites = [title for title in perftest.added(PERF, BASELINE) if "cgroup" in title.lower()]
+    assert suites
+    return run(TOP / "tests/vm/run", "--perf", PERF, *options, *suites)
+
+
+def test_oldest_kernel_with_cgroup_v1():
+    assert "guest: Linux 6.1." in boot("--kernel", "6.1", "--cgroup", "v1")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kernel, cgroup", [
+    ("6.1", "v2"), ("6.12", "v1"), ("6.12", "v2"), ("7.3", "hybrid"), ("7.3", "v2")])
+def test_matrix(kernel, cgroup):
+    assert f"guest: Linux {kernel}." in boot("--kernel", kernel, "--cgroup", cgroup)
+
+
+@pytest.mark.slow
+def test_eight_cpus_with_one_offline():
+    assert "7 CPUs" in boot("--kernel", "7.3", "--cpus", "8", "--offline", "3")
