@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 """Our cgroup suites on other kernels and cgroup layouts, in QEMU."""
 
+import re
+
 import pytest
 
 import perftest
@@ -27,3 +29,18 @@ def test_matrix(kernel, cgroup):
 @pytest.mark.slow
 def test_eight_cpus_with_one_offline():
     assert "7 CPUs" in boot("--kernel", "7.3", "--cpus", "8", "--offline", "3")
+
+
+@pytest.mark.slow
+def test_kconfig_fragment_is_enough():
+    image = run(TOP / "tests/vm/build-kernel").splitlines()[-1]
+    report = run(TOP / "tests/vm/run", "--kernel", image, "--script", TOP / "scripts/check-kernel")
+    assert re.findall(r"^no +(.*)", report, re.M) == ["hardware events"]
+    boot("--kernel", image)
+
+
+@pytest.mark.slow
+def test_check_kernel_on_the_oldest_kernel():
+    report = run(TOP / "tests/vm/run", "--cgroup", "v1", "--script", TOP / "scripts/check-kernel")
+    assert "yes  lock con -b, by cgroup" in report
+    assert re.search(r"^no +lock holders.*\n +needs .*contended_release", report, re.M)

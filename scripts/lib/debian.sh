@@ -4,9 +4,13 @@
 # Downloads from any Debian suite, through the mirror that the machine's apt
 # has.  The state is private: the system's sources and lists stay untouched.
 
+# debian_mirror [SUITE]
 debian_mirror() {
+	local label=Debian
+
+	[[ ${1:-} != *-security ]] || label=Debian-Security
 	# shellcheck disable=SC2016
-	apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Label: Debian' |
+	apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' "Label: $label" |
 		sed -n 1p | grep .
 }
 
@@ -14,7 +18,7 @@ debian_mirror() {
 debian_apt() {
 	local dir=$CACHE/apt/$1-$2 mirror
 
-	mirror=$(debian_mirror) || return
+	mirror=$(debian_mirror "$2") || return
 	mkdir -p "$dir/lists/partial" "$dir/archives/partial"
 	echo "$1 [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror $2 main" \
 		> "$dir/sources.list"

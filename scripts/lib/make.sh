@@ -17,6 +17,7 @@ perf_make() {
 	# if the machine happened to have them: every build has the same features.
 	PATH=/usr/lib/llvm-19/bin:$PATH make -C "$tree/tools/perf" -f Makefile.perf \
 		--no-print-directory -j"$(nproc)" O="$out" PYTHON="$python" \
+		prefix="$out/prefix" ETC_PERFCONFIG=/etc/perfconfig \
 		NO_LIBLLVM=1 NO_JVMTI=1 NO_RUST=1 NO_CAPSTONE=1 NO_LIBPFM4=1 NO_LIBDEBUGINFOD=1 \
 		NO_BABELTRACE2=1 NO_SHELLCHECK=1 "$@"
 }

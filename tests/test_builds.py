@@ -1,0 +1,88 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Other builds of the series: each patch alone, without features, sanitized, and the man pages."""
+
+import os
+import re
+
+import pytest
+
+import perftest
+from harness import BASELINE, PERF, TOP, TREE, git, run
+
+QUICK = ["DEBUG=1", "JEVENTS_MODEL=skylakex", "NO_LIBPYTHON=1"]
+
+# As upstream's tests/make has them, each with the feature that it takes away.
+VARIANTS = {
+    "no-bpf-skel": (["BUILD_BPF_SKEL=0", "NO_SLANG=1"], "bpf_skeletons"),
+    "no-libtraceevent": (["NO_LIBTRACEEVENT=1"], "libtraceevent"),
+    "minimal": ("NO_DEMANGLE=1 NO_LIBELF=1 NO_BACKTRACE=1 NO_LIBNUMA=1 NO_LIBDW=1 NO_LIBBPF=1 "
+                "NO_SDT=1 NO_LIBZSTD=1 NO_SLANG=1 NO_LIBTRACEEVENT=1".split(), "libelf"),
+}
+
+
+def variant(name, *make_args):
+    run(TOP / "scripts/build", "--variant", name, *QUICK, *make_args)
+    return TOP / f"build/variant-{name}/perf"
+
+
+@pytest.mark.slow
+def test_every_patch_builds(tmp_path):
+    tree = tmp_path / "linux"
+    git(tmp_path, "clone", "--quiet", "--shared", "--upload-pack",
+        "git -c safe.directory='*' upload-pack", TREE, tree)
+    for line in git(TREE, "log", "--reverse", "--format=%H %s", "base..HEAD").splitlines():
+        commit, subject = line.split(" ", 1)
+        git(tree, "checkout", "--quiet", commit)
+        changed = git(tree, "show", "--format=", "--name-only").split()
+        if not all(name.endswith((".sh", ".txt")) for name in changed):
+            print(subject)
+            run("bash", "-c", '. "$0/common.sh"; . "$0/make.sh"; perf_make "$@"',
+                TOP / "scripts/lib", tree, tmp_path / "obj", *QUICK, "EXTRA_CFLAGS=-g0",
+                tmp_path / "obj/perf")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", VARIANTS)
+def test_without_features(name, tmp_path):
+    make_args, feature = VARIANTS[name]
+    perf = variant(name, "EXTRA_CFLAGS=-g0", *make_args)
+    run(perf, "check", "feature", "-q", feature, status=1)
+
+    counts = run(perf, "stat", "-x,", "-e", "cpu-clock", "--for-each-cgroup", "/", "sleep", ".1")
+    assert float(counts.split(",")[0]) > 50
+    run(perf, "record", "-e", "cpu-clock", "--all-cgroups", "-G", "/", "sleep", ".2", cwd=tmp_path)
+    assert "swapper" in run(perf, "report", "--stdio", "--cgroups", "/", "--group-by", "cgroup",
+                            "-s", "comm", cwd=tmp_path)
+    # What needs the feature may be skipped, but nothing may fail.
+    output = run(*perftest.command(perftest.added(str(perf), BASELINE)), cwd=tmp_path,
+                 env={**os.environ, "PATH": f"{perf.parent}:{os.environ['PATH']}"})
+    assert ": Ok" in output and "FAILED!" not in output, output
+
+
+@pytest.mark.slow
+def test_under_sanitizers(tmp_path):
+    """ASan turns on perf's checks of reference counts."""
+    perf = variant("asan", "EXTRA_CFLAGS=-g1 -fsanitize=address,undefined")
+    suites = perftest.added(PERF, BASELINE)
+    # Logs, as a case that expects a command to fail would take a report for that failure.
+    env = {**os.environ, "PATH": f"{perf.parent}:{os.environ['PATH']}",
+           "ASAN_OPTIONS": f"log_path={tmp_path}/report",
+           "UBSAN_OPTIONS": f"log_path={tmp_path}/report"}
+    output = run(*perftest.command(suites), cwd=tmp_path, env=env)
+    assert not [path.read_text() for path in tmp_path.glob("report.*")]
+    assert not perftest.problems(output, suites), output
+
+
+@pytest.mark.parametrize("command, page", [
+    ("lock contention", "lock"), ("stat", "stat"), ("top", "top"), ("report", "report"),
+    ("record", "record"), ("trace", "trace"), ("mem report", "mem")])
+def test_man_page_has_every_new_option(command, page):
+    def options(perf):
+        return set(run(perf, *command.split(), "--list-opts", status=130).split())
+
+    folder = TREE / "tools/perf/Documentation"
+    text = (folder / f"perf-{page}.txt").read_text()
+    text += "".join((folder / name).read_text() for name in re.findall(r"include::(.*)\[", text))
+    assert options(PERF) >= options(BASELINE)
+    assert not [option for option in options(PERF) - options(BASELINE)
+                if not re.search(rf"^{option}\b.*::$", text, re.M)]
