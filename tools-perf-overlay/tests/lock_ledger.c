@@ -1,0 +1,204 @@
+// SPDX-License-Identifier: GPL-2.0
+/* How a wait for a lock is split over its holders. */
+#include <stdlib.h>
+#include <linux/kernel.h>
+#include <linux/time64.h>
+#include "debug.h"
+#include "lock-contention.h"
+#include "bpf_skel/lock_ledger.h"
+#include "tests.h"
+
+/* Holders are small numbers, and these two. */
+enum { HOG = 1, LIGHT, OTHER, WAKEUP = 200, UNKNOWN, NR_IDS };
+
+enum action {
+	END,
+	ARRIVE,		/* the waiter under test */
+	OWNED,
+	RELEASE,
+	ACQUIRE,
+};
+
+struct step {
+	u64 ms;
+	enum action action;
+	u32 who;
+	u64 runnable_ms;
+};
+
+#define AT(time, ...)	{ .ms = time, .action = __VA_ARGS__ }
+
+static const struct story {
+	const char *name;
+	u32 flags;
+	bool releases;
+	struct step steps[8];
+	u64 expected_ms[NR_IDS];
+} stories[] = {
+	{ "the last releaser is only the waiter ahead", LCB_F_MUTEX, true,
+	  { AT(0, ARRIVE), AT(90, RELEASE, HOG), AT(95, ACQUIRE, LIGHT), AT(96, RELEASE, LIGHT),
+	    AT(100, ACQUIRE, OTHER) },
+	  { [HOG] = 90, [LIGHT] = 1, [WAKEUP] = 9 } },
+	{ "arrival in the middle of a hold", LCB_F_WRITE, true,
+	  { AT(10, RELEASE, LIGHT), AT(70, ARRIVE), AT(80, RELEASE, HOG), AT(85, RELEASE, LIGHT),
+	    AT(86, ACQUIRE, OTHER) },
+	  { [HOG] = 10, [LIGHT] = 5, [WAKEUP] = 1 } },
+	{ "a release that is traced late", LCB_F_MUTEX, true,
+	  { AT(0, OWNED, HOG), AT(0, ARRIVE), AT(10, ACQUIRE, LIGHT), AT(10, RELEASE, HOG),
+	    AT(13, ACQUIRE, OTHER) },
+	  { [HOG] = 10, [LIGHT] = 3 } },
+	{ "a mutex changes hands while its waiter is preempted", LCB_F_MUTEX, true,
+	  { AT(0, OWNED, LIGHT), AT(0, ARRIVE), AT(3, OWNED, HOG), AT(9, ACQUIRE, OTHER, 1) },
+	  { [HOG] = 5, [WAKEUP] = 4 } },
+	{ "readers leave one by one", LCB_F_WRITE, true,
+	  { AT(0, ARRIVE), AT(1, RELEASE, LIGHT), AT(50, RELEASE, HOG), AT(52, ACQUIRE, OTHER) },
+	  { [HOG] = 49, [LIGHT] = 1, [WAKEUP] = 2 } },
+	{ "an owner field and the run queue", LCB_F_WRITE, false,
+	  { AT(0, OWNED, HOG), AT(0, ARRIVE), AT(10, ACQUIRE, LIGHT, 1),
+	    AT(30, ACQUIRE, OTHER, 4) },
+	  { [HOG] = 25, [WAKEUP] = 5 } },
+	{ "an rt-mutex", LCB_F_RT, true,
+	  { AT(0, ARRIVE), AT(7, RELEASE, HOG), AT(8, ACQUIRE, OTHER) },
+	  { [HOG] = 7, [WAKEUP] = 1 } },
+	{ "nothing is known", LCB_F_SPIN | LCB_F_WRITE, true,
+	  { AT(0, ARRIVE), AT(4, ACQUIRE, LIGHT), AT(9, ACQUIRE, OTHER) },
+	  { [UNKNOWN] = 9 } },
+};
+
+static int add_share(const struct lock_row_key *key, u64 ns, void *arg)
+{
+	u64 *shares = arg;
+
+	shares[key->holder == LOCK_ID_WAKEUP ? WAKEUP :
+	       key->holder == LOCK_ID_UNKNOWN ? UNKNOWN : key->holder] += ns;
+	return 0;
+}
+
+static void get_shares(const struct lock_ledger *ledger, const struct lock_mark *mark, u64 ns,
+		       u64 *shares)
+{
+	struct lock_row_key key = {};
+	struct lock_split split;
+
+	lock_ledger__split(ledger, mark, &split);
+	lock_split__for_each(&split, &key, ns, add_share, shares);
+}
+
+static void release(struct lock_ledger *ledger, u64 now, u32 who)
+{
+	lock_ledger__released(ledger, now, &(struct lock_holder){ .cgroup = who, .pid = who });
+}
+
+static bool tell(const struct story *story)
+{
+	u64 shares[NR_IDS] = {}, start = 0, now = 0;
+	struct lock_ledger ledger = {};
+	struct lock_mark mark = {};
+	bool ok = true;
+
+	lock_ledger__open(&ledger, 0, story->flags);
+	for (const struct step *step = story->steps; step->action != END; step++) {
+		struct lock_holder who = { .cgroup = step->who, .pid = step->who };
+
+		now = step->ms * NSEC_PER_MSEC;
+		if (step->action == ARRIVE) {
+			start = now;
+			lock_ledger__mark(&ledger, start, &mark);
+		} else if (step->action == OWNED) {
+			lock_ledger__owned(&ledger, now, step->who);
+		} else if (step->action == RELEASE) {
+			release(&ledger, now, step->who);
+		} else {
+			lock_ledger__acquired(&ledger, now, &who, story->releases,
+					      step->runnable_ms * NSEC_PER_MSEC);
+		}
+	}
+
+	get_shares(&ledger, &mark, now - start, shares);
+	for (int i = 0; i < NR_IDS; i++) {
+		if (shares[i] == story->expected_ms[i] * NSEC_PER_MSEC)
+			continue;
+		pr_debug("%s: holder %d has %llu ns\n", story->name, i,
+			 (unsigned long long)shares[i]);
+		ok = false;
+	}
+	return ok;
+}
+
+static int test__stories(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
+{
+	bool ok = true;
+
+	for (size_t i = 0; i < ARRAY_SIZE(stories); i++)
+		ok &= tell(&stories[i]);
+	return ok ? TEST_OK : TEST_FAIL;
+}
+
+/* Random holds, against sums that are kept for the one waiter alone. */
+static int test__random(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
+{
+	struct lock_ledger ledger = { .segment = -1000U };
+	unsigned int seed = 1;
+	u64 now = 0;
+
+	lock_ledger__open(&ledger, now, LCB_F_SPIN);
+	for (int round = 0; round < 1000; round++) {
+		u64 expected[NR_IDS] = {}, shares[NR_IDS] = {}, start;
+		struct lock_mark mark;
+
+		now += rand_r(&seed) % 1000;
+		start = now;
+		lock_ledger__mark(&ledger, start, &mark);
+		for (int n = 1 + rand_r(&seed) % LOCK_NR_HISTORY; n; n--) {
+			u32 who = 1 + rand_r(&seed) % LOCK_NR_ACCOUNTS;
+			u64 ns = 1 + rand_r(&seed) % 1000;
+
+			now += ns;
+			expected[who] += ns;
+			release(&ledger, now, who);
+		}
+
+		get_shares(&ledger, &mark, now - start, shares);
+		for (int i = 0; i < NR_IDS; i++)
+			TEST_ASSERT_VAL("wrong share", shares[i] == expected[i]);
+	}
+	return TEST_OK;
+}
+
+/* More holders than accounts, and more segments than history. */
+static int test__crowd(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
+{
+	struct lock_ledger ledger = {};
+	u64 shares[NR_IDS] = {}, now = 0;
+	struct lock_split split;
+	struct lock_mark mark;
+
+	lock_ledger__open(&ledger, now, LCB_F_SPIN);
+	lock_ledger__mark(&ledger, 40000, &mark);
+	for (int round = 0; round < 10; round++) {
+		release(&ledger, now += 100000, HOG);
+		for (u32 who = LIGHT; who < LIGHT + 150; who++)
+			release(&ledger, now += 10, who);
+	}
+
+	get_shares(&ledger, &mark, now - 40000, shares);
+	TEST_ASSERT_VAL("the hog keeps its account", shares[HOG] == 960000);
+	for (u32 who = LIGHT; who < LIGHT + 150; who++)
+		TEST_ASSERT_VAL("nobody gets another's time", shares[who] <= 100);
+
+	lock_ledger__split(&ledger, &mark, &split);
+	TEST_ASSERT_VAL("the loss is known", split.overflow && shares[UNKNOWN]);
+	return TEST_OK;
+}
+
+static struct test_case tests__lock_ledger[] = {
+	TEST_CASE("Sequences of events", stories),
+	TEST_CASE("Random holds", random),
+	TEST_CASE("Too many holders", crowd),
+	{ .name = NULL, }
+};
+
+struct test_suite suite__lock_ledger = {
+	.desc = "Lock contention holders",
+	.test_cases = tests__lock_ledger,
+};

@@ -1,0 +1,18 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# perf record --off-cpu -G: a cgroup includes its descendants (exclusive)
+
+# shellcheck source=lib/cgroup.sh
+. "$(dirname "$0")"/lib/cgroup.sh
+
+perf check feature -q bpf_skeletons || cg_skip "needs BPF skeletons"
+cg_init
+cg_mk pod/a/b other
+export CG_MNT CG_ROOT
+export -f cg_run cg_exec
+
+perf record -B -a -e dummy --off-cpu --all-cgroups -G "${CG_ROOT}/pod" -o "${CG_TMP}/data" -- \
+	bash -c 'cg_run pod/a/b sleep 0.1; cg_run other sleep 0.1' || cg_fail "perf record"
+slept=$(perf script -i "${CG_TMP}/data" -G -F cgroup | sort -u | xargs)
+cg_check "only the descendant" [ "${slept}" = "/${CG_ROOT}/pod/a/b" ]
+cg_done

@@ -1,0 +1,54 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# perf record -G: samples from the selected cgroups (exclusive)
+
+# shellcheck source=lib/cgroup.sh
+. "$(dirname "$0")"/lib/cgroup.sh
+
+cg_init
+cg_mk a/child b c
+data=${CG_TMP}/perf.data
+err=${CG_TMP}/err
+
+export CG_MNT CG_ROOT
+export -f cg_run cg_exec cg_rm cg_kill cg_mk
+
+# record SCRIPT ARGS...
+record() {
+	perf record -B --no-bpf-event --synth=cgroup -o "${data}" "${@:2}" -- bash -c "$1" \
+		2> "${err}" || cg_fail "perf record ${*:2}: $(cat "${err}")"
+}
+
+# The cgroups that have samples, of all events or of one
+sampled() {
+	perf script -i "${data}" -F event,cgroup 2> /dev/null |
+		awk -v root="/${CG_ROOT}/" "/$1/"' { sub(root, "", $NF); print $NF }' |
+		sort -u | xargs
+}
+
+test_selection() {
+	local work='for name in a/child b c; do cg_run $name sleep 0.01; done'
+
+	record 'cg_run a/child timeout 0.5 yes > /dev/null; cg_run b sleep 0.01' \
+		-G "${CG_ROOT}/a" --all-cgroups
+	cg_check "the default event" [ "$(sampled .)" = a/child ]
+
+	record "${work}" -e faults -c 1 -G "${CG_ROOT}/[ab]"
+	cg_check "a pattern" [ "$(sampled .)" = "a/child b" ]
+	cg_check "each cgroup once" [ "$(perf evlist -i "${data}" | grep -c faults)" = 2 ]
+
+	record "${work}" -G "${CG_ROOT}/b,${CG_ROOT}/c" -e faults,minor-faults -c 1 --all-cgroups
+	cg_check "pairs" [ "$(sampled ' faults'),$(sampled minor-faults)" = b,c ]
+}
+
+test_missed() {
+	record 'cg_rm b; cg_mk b a/new' -e faults -G "${CG_ROOT}/[ab]"
+	cg_check "what was missed is named" [ "$(grep "^  /" "${err}")" = "  /${CG_ROOT}/b" ]
+}
+
+test_selection
+test_missed
+cg_check_not "a typo" perf record -o "${data}" -G "${CG_ROOT}/aa" true 2> /dev/null
+cg_check "leaves the file alone" [ "$(perf evlist -i "${data}" | grep -c faults)" = 2 ]
+cg_check_not "-p" perf record -o "${data}" -G "${CG_ROOT}/a" -p $$ true 2> /dev/null
+cg_done

@@ -1,0 +1,99 @@
+#!/bin/bash
+# lock contention: which cgroup held the lock (exclusive)
+# SPDX-License-Identifier: GPL-2.0
+
+# shellcheck source=lib/cgroup.sh
+. "$(dirname "$0")/lib/cgroup.sh"
+# shellcheck source=lib/lock.sh
+. "$(dirname "$0")/lib/lock.sh"
+
+# holders TYPE METHOD KIND SECONDS ROLE...: adds two light waiters and a bystander.
+holders() {
+	local type=$1 method=$2
+
+	shift 2
+	lock_con -go -F wait_total -Y "${type}" --holder-method "${method}" \
+		-G "${CG_ROOT}/w1,${CG_ROOT}/w2" -- "${contend[@]}" "$@" \
+		"$(role w1 pause=200,cpu=1)" "$(role w2 pause=200,cpu=1)" "$(role by busy,cpu=1)"
+}
+
+# share WAITER HOLDER: in percent of the wait outside [wakeup].
+share() {
+	awk -F', ' -v w="/${CG_ROOT}/$1" -v h="/${CG_ROOT}/$2" '
+		$2 == w && $3 != "[wakeup]" { all += $1; if ($3 == h) part += $1 }
+		END { if (all) print 100 * part / all }' "${out}"
+}
+
+# test_hog TYPE METHOD KIND SETTINGS
+test_hog() {
+	local waiter
+
+	holders "$1" "$2" "$3" 1 "$(role hog "$4,cpu=0")"
+	for waiter in w1 w2; do
+		cg_check_range "$3 $4 by $2: the hog's share" "$(share "${waiter}" hog)" 90 100
+		cg_check_range "$3 $4 by $2: the bystander's" "$(share "${waiter}" by)" 0 1
+	done
+}
+
+# Each hog times its own calls, but these include its wait for the other.
+test_two_hogs() {
+	holders mutex "$1" pipe 2 "$(role hog hold=120,pause=1000)" \
+		"$(role hog2 hold=40,pause=1000)"
+	cg_check_range "3:1 by $1: the larger" "$(share w1 hog)" 67 82
+	cg_check_range "3:1 by $1: the smaller" "$(share w1 hog2)" 18 33
+	cg_check_near "the rows add up to the wait" "$(sum 1 "^[0-9]+, /${CG_ROOT}/w1,")" \
+		"$(timed 2 total_ns)" 5
+	cg_check_range "and to no more" "$(sum 1 "^[0-9]+, /${CG_ROOT}/w1,")" 1 \
+		"$(timed 2 total_ns)"
+}
+
+# A semaphore is handed over, so nearly all of a wait for one that is held briefly is wakeup.
+test_semaphore() {
+	holders semaphore release semaphore 0.5 "$(role hog hold=4,cpu=0)"
+	cg_check_range "semaphore: the hog held it" "$(share w1 hog)" 1 100
+	cg_check_range "semaphore: the bystander did not" "$(share w1 by)" 0 0
+	cg_check_range "semaphore: little is unknown" "$(sum 1 'unknown]$')" 0 $(($(sum 1 .) / 10))
+}
+
+test_holder_caller() {
+	lock_con -s holder,holder_caller -Y mutex -G "${CG_ROOT}/w1" -E 1 -- "${contend[@]}" \
+		pipe 0.2 "$(role hog hold=20,pause=1000)" "$(role w1 pause=1000)"
+	cg_check "the holder's code" grep -E "/${CG_ROOT}/hog, (splice_|pipe_unlock)" "${out}"
+}
+
+test_stuck() {
+	stuck_workload hog w1
+	lock_con -go -Y mutex -F wait_total -- "${stuck[@]}"
+	cg_check_range "a holder that never lets go" "$(share w1 hog)" 90 100
+	cg_kill hog
+	cg_kill w1
+}
+
+cg_init
+lock_init
+cg_mk hog hog2 w1 w2 by
+
+methods=(owner)
+if grep -q btf_trace_contended_release /sys/kernel/btf/vmlinux; then
+	methods+=(release)
+	test_hog rwsem release mmap_lock hold=65536,read
+	test_holder_caller
+	[ ! -r /dev/vcs ] || ! head -c 1 /dev/vcs > /dev/null || test_semaphore
+
+	# Only a paravirtualized lock has the tracepoints in a wait of one CPU for another.
+	if dmesg | grep -q 'PV spinlocks enabled'; then
+		test_hog spinlock release spinlock hold=512
+	fi
+else
+	cg_check_not "a method that the kernel lacks is refused" \
+		perf lock con -abgo --holder-method release true
+fi
+
+for method in "${methods[@]}"; do
+	test_hog mutex "${method}" mutex hold=4096
+	test_hog mutex "${method}" pipe hold=20
+	test_hog rwsem "${method}" rwsem hold=16384
+	test_two_hogs "${method}"
+done
+test_stuck
+cg_done

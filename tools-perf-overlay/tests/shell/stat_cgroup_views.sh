@@ -1,0 +1,102 @@
+#!/bin/bash
+# perf stat ranks cgroups and prints them as a table (exclusive)
+# SPDX-License-Identifier: GPL-2.0
+
+# shellcheck source=lib/cgroup.sh
+. "$(dirname "$0")"/lib/cgroup.sh
+cg_init
+# shellcheck source=lib/stat_cgroup.sh
+. "$(dirname "$0")"/lib/stat_cgroup.sh
+R=${CG_ROOT}
+
+ALL=(--for-each-cgroup "$R/idle,$R/faulty,$R/busy")
+# busy has the most CPU time, and faulty the most page faults.
+WORK=(-- bash -c 'for i in 1 2 3 4; do cg_run faulty true; done
+		  cg_run busy bash -c "for ((i = 0; i < 100000; i++)); do :; done"')
+
+# column N: a column of the CSV on one line, without the subtree's name.
+column() {
+	cut -d, -f"$1" "${ST_OUT}" | sed "s,$R/,," | uniq | xargs
+}
+
+test_order() {
+	st "$1" "${ALL[@]}" -e cpu-clock,faults -k cpu-clock "${WORK[@]}"
+	st_same "$1 -k" "$(column 4)" "busy faulty idle"
+	st_same "$1 -k: an idle cgroup reads 0" "$(st_get faults idle)" 0
+
+	st "$1" "${ALL[@]}" -e cpu-clock,faults -k page-faults -E 2 "${WORK[@]}"
+	st_same "$1 -k with another name of the event, and -E" "$(column 4)" "faulty busy"
+
+	st "$1" "${ALL[@]}" -M CPUs_utilized -k CPUs_utilized -E 1 "${WORK[@]}"
+	st_same "$1 -k with a metric" "$(column 4)" busy
+
+	st "$1" "${ALL[@]}" -E 1 "${WORK[@]}"
+	st_same "$1 -E with the default events" "$(column 4)" busy
+}
+
+test_intervals() {
+	st "${ALL[@]}" -e cpu-clock -E 1 -I 100 -- bash -c 'st_burn faulty 0.4; st_burn busy 0.4'
+	st_same "each interval has its own order" "$(column 5 | sed 's/ *idle//g' | xargs)" \
+		"faulty busy"
+	st_same "and one cgroup" "$(cut -d, -f1 "${ST_OUT}" | uniq -d)" ""
+}
+
+test_table() {
+	cg_rm busy
+	cg_mk busy
+	st "${ALL[@]}" -e faults,faults -M CPUs_utilized --cgroup-table "${WORK[@]}"
+	st_same "CSV: the header" "$(head -1 "${ST_OUT}")" \
+		"cgroup,faults,faults#2,cpu-clock,duration_time,CPUs_utilized"
+	st_same "CSV: the rows" "$(column 1)" "cgroup idle faulty busy"
+	st_same "CSV: an idle cgroup" "$(grep idle "${ST_OUT}" | cut -d, -f2-4,6)" \
+		"0,0,0.000000,0.000000"
+	cg_check_near "CSV: CPU time" "$(grep busy "${ST_OUT}" | cut -d, -f4)" "$(st_ms busy)" 5
+
+	st_plain -j "${ALL[@]}" -e cs,user_time --cgroup-table -I 50 --interval-count 1
+	st_same "JSON" "$(jq -c '[(.interval | type), .cs, .user_time]' "${ST_OUT}" | uniq)" \
+		'["number",0,null]'
+
+	st "${ALL[@]}" -e cs --cgroup-table -A -C 0 true
+	st_same "-A" "$(head -2 "${ST_OUT}" | xargs)" "cpu,cgroup,cs CPU0,$R/idle,0"
+
+	st -e "cs/cgroups='$R/idle'/,faults/cgroups='$R/idle,$R/busy'/" --cgroup-table true
+	st_same "cgroups with different events" "$(sed "s,$R/,," "${ST_OUT}" | xargs)" \
+		"cgroup,cs,faults idle,0,0 busy,,0"
+
+	perf stat record "${ALL[@]}" -e cpu-clock,faults "${WORK[@]}" |
+		perf stat -x, report --cgroup-table -k faults -E 1 2> "${ST_OUT}"
+	st_same "stat report" "$(column 1)" "cgroup faulty"
+}
+
+test_pods() {
+	local uid
+
+	for i in $(seq 10 21); do
+		uid=${i}1e4b52_0000_4000_8000_00000000$(printf %04x $(($$ & 0xffff)))
+		cg_mk "kubepods.slice/kubepods-burstable.slice/kubepods-burstable-pod${uid}.slice"
+	done
+	st_plain --for-each-cgroup 'pod:*' -e cpu-clock,cs,migrations,faults -I 50 \
+		--interval-count 1 -E 10 --cgroup-table --cgroup-format=short
+	st_same "ten pods" "$(grep -c ' pod:' "${ST_OUT}")" 10
+	st_same "in lines of one length" "$(awk '/^ / { print length }' "${ST_OUT}" | uniq | wc -l)" 1
+	cg_check_range "that fit" "$(wc -L < "${ST_OUT}")" 40 100
+}
+
+test_errors() {
+	cg_check_not "an unknown key" st_plain "${ALL[@]}" -e cs -k nope true
+	cg_check "lists the known ones" grep -qx ' *cs' "${ST_ERR}"
+	cg_check_not "-E 0" st_plain "${ALL[@]}" -E 0 true
+	cg_check_not "a table with no cgroups" st_plain --cgroup-table true
+}
+
+command -v jq > /dev/null || cg_skip "needs jq"
+cg_mk idle faulty busy
+
+for mode in "${ST_MODES[@]}"; do
+	test_order "${mode}"
+done
+test_intervals
+test_table
+test_pods
+test_errors
+cg_done

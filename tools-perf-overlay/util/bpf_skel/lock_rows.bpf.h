@@ -1,0 +1,116 @@
+/* SPDX-License-Identifier: (GPL-2.0-only OR BSD-2-Clause) */
+/*
+ * Add up waits by key.  A part of lock_contention.bpf.c.
+ *
+ * The rows are in one hash map, whose size does not depend on the number of
+ * CPUs.  Each CPU has a small cache in front of it, so that a wait mostly costs
+ * neither a hash lookup nor an atomic operation.  Only one program writes to
+ * the cache, and the kernel does not run it twice at once on a CPU.
+ */
+#ifndef UTIL_BPF_SKEL_LOCK_ROWS_BPF_H
+#define UTIL_BPF_SKEL_LOCK_ROWS_BPF_H
+
+#define GOLDEN_RATIO_64		0x61c8864680b583ebULL
+#define MAX_CAS_TRIES		8
+
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(key_size, sizeof(struct lock_row_key));
+	__uint(value_size, sizeof(struct lock_times));
+	__uint(max_entries, 1);
+} keyed_rows SEC(".maps");
+
+/* Indexed by CPU.  Not a per-CPU map, which perf could not map. */
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(map_flags, BPF_F_MMAPABLE);
+	__uint(key_size, sizeof(__u32));
+	__uint(value_size, sizeof(struct lock_cpu));
+	__uint(max_entries, 1);
+} keyed_cpus SEC(".maps");
+
+const volatile bool needs_buckets;
+const volatile struct lock_row empty_row = { .times.min = ~0ULL };
+
+/* Zero or LOCK_ROW_EPOCH. */
+__u32 row_epoch;
+
+static __always_inline struct lock_cpu *get_lock_cpu(void)
+{
+	__u32 cpu = bpf_get_smp_processor_id();
+
+	return bpf_map_lookup_elem(&keyed_cpus, &cpu);
+}
+
+static __always_inline struct lock_row *findnew_row(const struct lock_row_key *key)
+{
+	struct lock_row *row = bpf_map_lookup_elem(&keyed_rows, key);
+
+	if (row)
+		return row;
+	bpf_map_update_elem(&keyed_rows, key, (void *)&empty_row, BPF_NOEXIST);
+	return bpf_map_lookup_elem(&keyed_rows, key);
+}
+
+__noinline int merge_times(struct lock_times *to, const struct lock_times *from)
+{
+	if (!to || !from)
+		return 0;
+
+	__sync_fetch_and_add(&to->count, from->count);
+	__sync_fetch_and_add(&to->total, from->total);
+
+	for (int i = 0; i < MAX_CAS_TRIES; i++) {
+		__u64 min = to->min, max = to->max;
+
+		if (from->min < min)
+			__sync_val_compare_and_swap(&to->min, min, from->min);
+		else if (from->max > max)
+			__sync_val_compare_and_swap(&to->max, max, from->max);
+		else
+			break;
+	}
+	return 0;
+}
+
+__noinline int add_to_row(struct lock_cache *cache, const struct lock_row_key *key, __u64 ns)
+{
+	const __u64 *words = (const void *)key;
+	struct lock_cached_row *cached;
+	__u64 hash = 0, differs = 0;
+	struct lock_row *row = NULL;
+
+	if (!cache || !key)
+		return 0;
+
+#pragma unroll
+	for (int i = 0; i < sizeof(*key) / sizeof(*words); i++)
+		hash = (hash + words[i]) * GOLDEN_RATIO_64;
+	cached = &cache->rows[hash >> (64 - LOCK_CACHE_BITS)];
+#pragma unroll
+	for (int i = 0; i < sizeof(*key) / sizeof(*words); i++)
+		differs |= words[i] ^ ((__u64 *)&cached->key)[i];
+
+	/* What is cached has its row, so that it cannot be lost when it is evicted. */
+	if (differs || !cached->times.count || needs_buckets) {
+		row = findnew_row(key);
+		if (!row) {
+			lock_times__add(key->holder ? &cache->other[1] : &cache->other[0], ns);
+			return 0;
+		}
+		if (needs_buckets)
+			__sync_fetch_and_add(&row->buckets[lock_bucket(ns)], 1);
+	}
+
+	if (differs) {
+		row = cached->times.count ? bpf_map_lookup_elem(&keyed_rows, &cached->key) : NULL;
+		if (row)
+			merge_times(&row->times, &cached->times);
+		cached->key = *key;
+		cached->times = (struct lock_times){};
+	}
+	lock_times__add(&cached->times, ns);
+	return 0;
+}
+
+#endif /* UTIL_BPF_SKEL_LOCK_ROWS_BPF_H */

@@ -1,0 +1,407 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "cgroup-option.h"
+
+#include <errno.h>
+#include <linux/kernel.h>
+#include <stdlib.h>
+#include <string.h>
+#include <subcmd/parse-options.h>
+
+#include "cap.h"
+#include "cgroup.h"
+#include "cgroup-select.h"
+#include "cgroup-tree.h"
+#include "debug.h"
+#include "escape.h"
+#include "evlist.h"
+#include "evsel.h"
+#include "metricgroup.h"
+#include "rlimit.h"
+#include "sample.h"
+#include "strbuf.h"
+#include "target.h"
+#include "tool_pmu.h"
+
+int cgroup_option__parse(const struct option *opt, const char *arg, int unset)
+{
+	struct cgroup_option *cgroups = opt->value;
+	const struct option list = { .value = &cgroups->sel };
+
+	if (!cgroups->sel)
+		cgroups->nr_before = evlist__nr_entries(*cgroups->evlist);
+	return cgroup_selector__parse_option(&list, arg, unset);
+}
+
+int cgroup_option__resolve(struct cgroup_option *opt, struct target *target)
+{
+	const char *text;
+	int err;
+
+	if (!opt->sel)
+		return 0;
+
+	if (!target__has_cpu(target) && (target__has_task(target) || target->per_thread)) {
+		pr_err("Error: -G measures a cgroup on each CPU, and cannot be used with -p, -t or --per-thread.\n"
+		       "For the cgroup of a process, use -G pid:PID.\n");
+		return -EINVAL;
+	}
+	if (!target__has_cpu(target))
+		target->system_wide = true;
+
+	/* Empty items alone ask for no cgroup at all. */
+	text = cgroup_selector__text(opt->sel);
+	if (!text[strspn(text, ",")]) {
+		pr_warning("Warning: -G names no cgroup, so the whole machine is measured.\n");
+		cgroup_option__exit(opt);
+		return 0;
+	}
+
+	/* Listening must not use up locked memory that the command's own buffers need. */
+	opt->tree = cgroup_tree__new_live(opt->is_default || perf_cap__capable(CAP_IPC_LOCK));
+	if (!opt->tree)
+		return -ENOENT;
+
+	opt->nr_typed = evlist__nr_entries(*opt->evlist);
+	err = cgroup_selector__resolve(opt->sel, opt->tree,
+				       opt->is_default ? CGROUP_SELECT_FOLLOW : 0);
+	if (err || !opt->is_default)
+		return err;
+
+	opt->filters = cgroup_selector__nr(opt->sel) > 1 || cgroup_selector__has_pattern(opt->sel);
+	if (!opt->filters)
+		cgroup_selector__unfollow(opt->sel);
+	return 0;
+}
+
+bool cgroup_option__is_paired(const struct cgroup_option *opt)
+{
+	size_t nr_items = cgroup_selector__nr_items(opt->sel);
+
+	if (opt->is_default || nr_items < 2)
+		return false;
+
+	/* Empty items at the end need no event. */
+	while (nr_items > 1 && !*cgroup_selector__item(opt->sel, nr_items - 1))
+		nr_items--;
+	return nr_items <= (size_t)opt->nr_typed;
+}
+
+static struct cgroup *open_cgroup(const struct cgroup_option *opt, const struct cgroup_node *node)
+{
+	const char *name = cgroup_selector__spelling(opt->sel, node) ?: node->path + !!node->parent;
+	struct cgroup *cgrp = cgroup__new(name, /*do_open=*/false);
+	enum rlimit_action set_rlimit = NO_CHANGE;
+	int err;
+
+	if (!cgrp)
+		return NULL;
+
+	cgrp->id = node->id;
+	do {
+		cgrp->fd = cgroup_tree__open(opt->tree, node);
+	} while (cgrp->fd == -EMFILE && rlimit__increase_nofile(&set_rlimit));
+	if (cgrp->fd >= 0)
+		return cgrp;
+
+	err = -cgrp->fd;
+	pr_err("Cannot open cgroup %s: %s\n", ESCAPED(node->path), strerror(err));
+	cgroup__put(cgrp);
+	errno = err;
+	return NULL;
+}
+
+/* The one cgroup of an item; it includes any others that the item matches. */
+static struct cgroup_node *item_node(struct cgroup_option *opt, size_t item, struct evsel *evsel)
+{
+	const char *text = cgroup_selector__item(opt->sel, item);
+	struct cgroup_node *found = NULL;
+
+	for (size_t i = 0; i < cgroup_selector__nr(opt->sel); i++) {
+		struct cgroup_node *node = cgroup_selector__node(opt->sel, i);
+
+		if (!cgroup_selector__item_matches(opt->sel, item, node) ||
+		    (found && cgroup_node__is_under(node, found)))
+			continue;
+
+		if (found) {
+			pr_err("Error: '%s' is paired with the event %s, but matches several cgroups:\n"
+			       "  %s\n  %s\n", ESCAPED(text), evsel__name(evsel),
+			       ESCAPED(found->path), ESCAPED(node->path));
+			return NULL;
+		}
+		found = node;
+	}
+	if (!found)
+		pr_err("Error: the event %s has no cgroup, as '%s' matches none.\n",
+		       evsel__name(evsel), ESCAPED(text));
+	return found;
+}
+
+/* Events with the same cgroup share its struct, which is how others compare them. */
+static struct cgroup *findnew_cgroup(struct cgroup_option *opt, const struct cgroup_node *node)
+{
+	struct evsel *evsel;
+
+	evlist__for_each_entry(*opt->evlist, evsel) {
+		if (evsel->cgrp && evsel->cgrp->id == node->id)
+			return cgroup__get(evsel->cgrp);
+	}
+	return open_cgroup(opt, node);
+}
+
+static int pair_events(struct cgroup_option *opt)
+{
+	struct evsel *evsel;
+	size_t item = 0;
+
+	evlist__for_each_entry(*opt->evlist, evsel) {
+		if (*cgroup_selector__item(opt->sel, item)) {
+			struct cgroup_node *node = item_node(opt, item, evsel);
+
+			evsel->cgrp = node ? findnew_cgroup(opt, node) : NULL;
+			if (!evsel->cgrp)
+				return -ENOENT;
+		}
+		if (++item == cgroup_selector__nr_items(opt->sel))
+			break;
+	}
+	nr_cgroups += item;
+	return 0;
+}
+
+/* In "-e cycles -G a -e cycles", the second event is for the whole machine. */
+static bool is_after_option(const struct cgroup_option *opt, int idx)
+{
+	return opt->nr_before && idx >= opt->nr_before && idx < opt->nr_typed &&
+	       cgroup_selector__nr_items(opt->sel) == 1;
+}
+
+/* Events and their metrics, until they can join the evlist that they are copied from. */
+struct copies {
+	struct list_head	events;
+	struct rblist		metrics;
+};
+
+/* Copy the events that have the cgroup @from, for the cgroup @to. */
+static int copy_events(struct evlist *evlist, struct copies *copies, struct cgroup *from,
+		       struct cgroup *to)
+{
+	struct evsel **copy_of = calloc(evlist__nr_entries(evlist), sizeof(*copy_of));
+	struct evlist *batch = evlist__new();
+	struct evsel *evsel, *copy;
+	int err = -ENOMEM;
+
+	if (!copy_of || !batch)
+		goto out;
+
+	/* Metrics find their events by index, so there is a copy of each at first. */
+	evlist__for_each_entry(evlist, evsel) {
+		if (evsel->cgrp == from && !list_empty(&evsel->bpf_filters)) {
+			pr_err("Error: %s has a BPF filter, and so can be opened for one cgroup only.\n",
+			       evsel__name(evsel));
+			err = -EINVAL;
+			goto out;
+		}
+		copy = evsel__clone(evsel);
+		if (!copy)
+			goto out;
+		copy_of[evsel->core.idx] = copy;
+		evlist__add(batch, copy);
+	}
+
+	evlist__for_each_entry(evlist, evsel) {
+		copy = copy_of[evsel->core.idx];
+		evsel__set_leader(copy, copy_of[evsel__leader(evsel)->core.idx]);
+		if (evsel->metric_leader)
+			copy->metric_leader = copy_of[evsel->metric_leader->core.idx];
+		if (evsel->first_wildcard_match)
+			copy->first_wildcard_match = copy_of[evsel->first_wildcard_match->core.idx];
+	}
+
+	err = metricgroup__copy_metric_events(batch, to, &copies->metrics,
+					      evlist__metric_events(evlist));
+	if (err)
+		goto out;
+
+	evlist__for_each_entry_safe(batch, evsel, copy) {
+		if (copy->cgrp != from)
+			continue;
+		cgroup__put(copy->cgrp);
+		copy->cgrp = cgroup__get(to);
+		evlist__remove(batch, copy);
+		list_add_tail(&copy->core.node, &copies->events);
+	}
+out:
+	evlist__put(batch);
+	free(copy_of);
+	return err;
+}
+
+/* Move the copies and their metrics to the end of @evlist. */
+static int join_copies(struct evlist *evlist, struct copies *copies)
+{
+	struct rblist *metrics = &copies->metrics;
+	struct evsel *evsel, *next;
+	struct rb_node *node;
+
+	__evlist__for_each_entry_safe(&copies->events, next, evsel) {
+		list_del_init(&evsel->core.node);
+		evlist__add(evlist, evsel);
+	}
+
+	while ((node = rblist__entry(metrics, 0))) {
+		struct metric_event *from = container_of(node, struct metric_event, nd), *to;
+
+		to = metricgroup__lookup(evlist__metric_events(evlist), from->evsel,
+					 /*create=*/true);
+		if (!to)
+			return -ENOMEM;
+		to->is_default = from->is_default;
+		list_splice_init(&from->head, &to->head);
+		rblist__remove_node(metrics, node);
+	}
+	return 0;
+}
+
+static int spread_events(struct cgroup_option *opt)
+{
+	struct evlist *evlist = *opt->evlist;
+	struct cgroup *first = NULL;
+	struct copies copies;
+	int err = 0;
+
+	INIT_LIST_HEAD(&copies.events);
+	metricgroup__rblist_init(&copies.metrics);
+
+	for (size_t i = 0; i < cgroup_selector__nr(opt->sel) && !err; i++) {
+		struct cgroup_node *node = cgroup_selector__node(opt->sel, i);
+		struct cgroup *cgrp;
+		struct evsel *evsel;
+		int idx = 0;
+
+		if (opt->outermost && cgroup_selector__covers(opt->sel, node->parent))
+			continue;
+
+		cgrp = open_cgroup(opt, node);
+		if (!cgrp) {
+			/* One of many may have been removed in the meantime. */
+			err = errno == ENOENT ? 0 : -errno;
+			continue;
+		}
+		nr_cgroups++;
+
+		if (first) {
+			err = copy_events(evlist, &copies, first, cgrp);
+			opt->copied = true;
+			cgroup__put(cgrp);
+			continue;
+		}
+
+		first = cgrp;
+		evlist__for_each_entry(evlist, evsel) {
+			if (!is_after_option(opt, idx++) && !evsel->cgrp)
+				evsel->cgrp = cgroup__get(first);
+		}
+	}
+
+	/* Also after an error: the evlist is who frees them. */
+	err = join_copies(evlist, &copies) ?: err;
+	metricgroup__rblist_exit(&copies.metrics);
+	if (!first)
+		return err ?: -ENOENT;
+
+	cgroup__put(first);
+	return err;
+}
+
+static bool has_twin_in_cgroup(struct evlist *evlist, struct evsel *evsel)
+{
+	struct evsel *pos;
+
+	evlist__for_each_entry(evlist, pos) {
+		if (pos->cgrp && evsel__name_is(pos, evsel__name(evsel)))
+			return true;
+	}
+	return false;
+}
+
+/* An empty item asks for the whole machine, and so does naming an event twice. */
+static void warn_whole_machine(const struct cgroup_option *opt)
+{
+	size_t nr_paired = cgroup_option__is_paired(opt) ? cgroup_selector__nr_items(opt->sel) : 0;
+	struct strbuf names = STRBUF_INIT;
+	struct evsel *evsel;
+	size_t idx = 0;
+
+	evlist__for_each_entry(*opt->evlist, evsel) {
+		if (idx++ >= nr_paired && !evsel->cgrp && !evsel__is_tool(evsel) &&
+		    !has_twin_in_cgroup(*opt->evlist, evsel))
+			strbuf_addf(&names, "%s%s", names.len ? ", " : "", evsel__name(evsel));
+	}
+
+	if (names.len)
+		pr_warning("Warning: measured on the whole machine, for want of a cgroup: %s\n%s\n",
+			   names.buf, nr_paired ?
+			   "-G pairs cgroups with events; write 'a,b,' if this is meant." :
+			   "-G applies to the events before it, or to all if it comes first.");
+	strbuf_release(&names);
+}
+
+int cgroup_option__apply(struct cgroup_option *opt)
+{
+	struct evsel *evsel;
+	int err;
+
+	if (!opt->sel)
+		return 0;
+
+	if (opt->filters) {
+		evlist__for_each_entry(*opt->evlist, evsel)
+			evsel__set_sample_bit(evsel, CGROUP);
+		return 0;
+	}
+
+	err = cgroup_option__is_paired(opt) ? pair_events(opt) : spread_events(opt);
+	if (err)
+		return err;
+
+	/* A BPF counter would take no notice of the cgroup. */
+	evlist__for_each_entry(*opt->evlist, evsel)
+		evsel->bpf_counter &= !evsel->cgrp;
+
+	if (!opt->has_default)
+		warn_whole_machine(opt);
+	return 0;
+}
+
+bool cgroup_option__drops(struct cgroup_option *opt, const struct perf_sample *sample)
+{
+	if (!opt->filters || sample->evsel->cgrp)
+		return false;
+
+	/* Ids count up, so a lower one than this is not news. */
+	if (sample->cgroup > opt->newest_id) {
+		opt->newest_id = sample->cgroup;
+		cgroup_tree__update(opt->tree);
+	}
+	if (cgroup_selector__covers(opt->sel, cgroup_tree__find_id(opt->tree, sample->cgroup)))
+		return false;
+
+	opt->nr_dropped++;
+	return true;
+}
+
+int cgroup_option__finish(struct cgroup_option *opt)
+{
+	if (opt->filters)
+		cgroup_tree__update(opt->tree);
+	return cgroup_selector__finish(opt->sel);
+}
+
+void cgroup_option__exit(struct cgroup_option *opt)
+{
+	cgroup_selector__delete(opt->sel);
+	cgroup_tree__delete(opt->tree);
+	opt->sel = NULL;
+	opt->tree = NULL;
+}

@@ -1,0 +1,671 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A selector splits its arguments into items, has cgroup-rule.c read each, and
+ * keeps the set of nodes that they match while the tree changes.
+ */
+#include "cgroup-select.h"
+
+#include <errno.h>
+#include <linux/kernel.h>
+#include <linux/string.h>
+#include <linux/zalloc.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <subcmd/parse-options.h>
+
+#include "cgroup-rule.h"
+#include "cgroup-tree.h"
+#include "debug.h"
+#include "escape.h"
+#include "hashmap.h"
+#include "strbuf.h"
+
+/* How many items get hints, and how many missed cgroups are listed. */
+#define MAX_LISTED	10
+/* Far more than any list of cgroups, and soon reached by a wrong file. */
+#define MAX_FILE_SIZE	(64 << 20)
+
+#define sel_say(sel, fmt, ...)						\
+	do {								\
+		if (!((sel)->flags & CGROUP_SELECT_QUIET))		\
+			pr_err(fmt, ##__VA_ARGS__);			\
+	} while (0)
+
+/**
+ * struct match - A node that an item names.
+ * @node: The node; NULL once it is pruned.
+ * @item: The first such item.
+ * @seq: Its place in the tree's order.
+ * @late: It came after cgroup_selector__resolve().
+ */
+struct match {
+	struct cgroup_node	*node;
+	size_t			item;
+	size_t			seq;
+	bool			late;
+};
+
+/**
+ * struct cgroup_selector - A selector.
+ * @args: The arguments, each with its NUL.
+ * @text: The same, joined by commas.
+ * @flags: As given to cgroup_selector__resolve().
+ * @scope: The tree; NULL until then.
+ * @listener: Matches new nodes.
+ * @rules: One for each item.
+ * @nr_rules: The length of @rules.
+ * @by_path: From a path to the first rule for just that path.
+ * @open: The indexes of the other rules, which each new node is tried on.
+ * @nr_open: The length of @open.
+ * @matches: The matching nodes.
+ * @nr_matches: The length of @matches.
+ * @nr_pruned: How many of those have no node any more.
+ * @by_node: From a node to its index in @matches.
+ * @on_match: The user's callback.
+ * @on_match_arg: Its argument.
+ * @has_pattern: A rule is a pattern.
+ * @has_pod: A rule may need the names of pods.
+ * @resolved: cgroup_selector__resolve() succeeded.
+ * @ever_matched: There has been a match.
+ * @err: Why a later match could not be kept.
+ */
+struct cgroup_selector {
+	struct strbuf		args;
+	struct strbuf		text;
+	unsigned int		flags;
+	struct cgroup_scope	scope;
+	struct cgroup_listener	listener;
+	struct cgroup_rule	**rules;
+	size_t			nr_rules;
+	struct hashmap		by_path;
+	size_t			*open;
+	size_t			nr_open;
+	struct match		*matches;
+	size_t			nr_matches;
+	size_t			nr_pruned;
+	struct hashmap		by_node;
+	void			(*on_match)(struct cgroup_node *node, void *arg);
+	void			*on_match_arg;
+	bool			has_pattern;
+	bool			has_pod;
+	bool			resolved;
+	bool			ever_matched;
+	int			err;
+};
+
+struct cgroup_selector *cgroup_selector__new(void)
+{
+	struct cgroup_selector *sel = zalloc(sizeof(*sel));
+
+	if (!sel)
+		return NULL;
+
+	strbuf_init(&sel->args, 0);
+	strbuf_init(&sel->text, 0);
+	INIT_LIST_HEAD(&sel->listener.list);
+	hashmap__init(&sel->by_path, cgroup_name__hash, cgroup_name__equal, NULL);
+	hashmap__init(&sel->by_node, cgroup_node__hash, cgroup_node__equal, NULL);
+	return sel;
+}
+
+void cgroup_selector__delete(struct cgroup_selector *sel)
+{
+	if (!sel)
+		return;
+
+	cgroup_tree__unlisten(&sel->listener);
+	for (size_t i = 0; i < sel->nr_rules; i++) {
+		cgroup_rule__exit(sel->rules[i]);
+		free(sel->rules[i]);
+	}
+	cgroup_scope__exit(&sel->scope);
+	cgroup_pods__exit(&sel->scope.pods);
+	hashmap__clear(&sel->by_path);
+	hashmap__clear(&sel->by_node);
+	strbuf_release(&sel->args);
+	strbuf_release(&sel->text);
+	free(sel->rules);
+	free(sel->open);
+	free(sel->matches);
+	free(sel);
+}
+
+int cgroup_selector__add(struct cgroup_selector *sel, const char *arg)
+{
+	if ((sel->args.len && strbuf_addch(&sel->text, ',')) || strbuf_addstr(&sel->text, arg) ||
+	    strbuf_add(&sel->args, arg, strlen(arg) + 1))
+		return -ENOMEM;
+	return 0;
+}
+
+int cgroup_selector__parse_option(const struct option *opt, const char *arg, int unset)
+{
+	struct cgroup_selector **sel = opt->value;
+
+	if (unset) {
+		cgroup_selector__delete(*sel);
+		*sel = NULL;
+		return 0;
+	}
+
+	if (!*sel)
+		*sel = cgroup_selector__new();
+	return *sel ? cgroup_selector__add(*sel, arg) : -ENOMEM;
+}
+
+/* Make room for one more element, in an array that grows in powers of two. */
+static int grow(void *arrayp, size_t nr, size_t size)
+{
+	void *array = *(void **)arrayp;
+
+	if (nr & (nr - 1))
+		return 0;
+
+	array = realloc(array, (nr * 2 ?: 1) * size);
+	if (!array)
+		return -ENOMEM;
+	*(void **)arrayp = array;
+	return 0;
+}
+
+static int add_rule(struct cgroup_selector *sel, const char *text, bool among_patterns)
+{
+	size_t idx = sel->nr_rules;
+	struct cgroup_rule *rule;
+	int err;
+
+	if (grow(&sel->rules, idx, sizeof(*sel->rules)) ||
+	    grow(&sel->open, sel->nr_open, sizeof(*sel->open)))
+		return -ENOMEM;
+
+	rule = zalloc(sizeof(*rule));
+	if (!rule)
+		return -ENOMEM;
+	sel->rules[sel->nr_rules++] = rule;
+
+	rule->text = strdup(!*text && (sel->flags & CGROUP_SELECT_EMPTY_IS_ROOT) ? "/" : text);
+	if (!rule->text)
+		return -ENOMEM;
+	if (!*rule->text)
+		return 0;
+
+	err = cgroup_rule__resolve(rule, &sel->scope, among_patterns);
+	if (err)
+		return err;
+
+	sel->has_pattern |= cgroup_rule__is_pattern(rule);
+	if (rule->type == CGROUP_RULE_PATH) {
+		err = hashmap__add(&sel->by_path, rule->path, idx);
+		return err == -EEXIST ? 0 : err;
+	}
+
+	sel->has_pod |= cgroup_text__kind(text, &text) == CGROUP_KIND_POD;
+	sel->open[sel->nr_open++] = idx;
+	return 0;
+}
+
+static char *unescape_commas(char *text)
+{
+	char *out = text;
+
+	for (const char *in = text; *in; in++) {
+		if (in[0] != '\\' || in[1] != ',')
+			*out++ = *in;
+	}
+	*out = '\0';
+	return text;
+}
+
+/* A name may begin or end with a space, but more often an editor left it there. */
+static int add_line(struct cgroup_selector *sel, char *line)
+{
+	size_t len = strlen(line);
+
+	if (len && line[len - 1] == '\r' && !cgroup_scope__has(&sel->scope, line))
+		line[--len] = '\0';
+
+	if (!len || !cgroup_scope__has(&sel->scope, line)) {
+		line = strim(unescape_commas(line));
+		if (!*line || (*line == '#' && !cgroup_scope__has(&sel->scope, line)))
+			return 0;
+	}
+	return add_rule(sel, line, false);
+}
+
+static int read_file(const char *name, struct strbuf *buf)
+{
+	FILE *fp = fopen(name, "re");
+	char block[BUFSIZ];
+	int err = 0;
+	size_t len;
+
+	if (!fp)
+		return -errno;
+
+	while (!err && (len = fread(block, 1, sizeof(block), fp))) {
+		if (memchr(block, '\0', len))
+			err = -EILSEQ;
+		else
+			err = buf->len > MAX_FILE_SIZE ? -EFBIG : strbuf_add(buf, block, len);
+	}
+	if (!err && ferror(fp))
+		err = -errno;
+	fclose(fp);
+	return err;
+}
+
+static int add_file(struct cgroup_selector *sel, const char *name)
+{
+	static const char utf8_bom[] = "\xef\xbb\xbf";
+	struct strbuf buf = STRBUF_INIT;
+	size_t before = sel->nr_rules;
+	int err = read_file(name, &buf);
+	char *next = buf.buf;
+	const char *newline = strchr(next, '\n') ? "\n" : "\r";
+
+	if (err) {
+		errno = -err;
+		if (err == -EILSEQ)
+			sel_say(sel, "Error: '%s' has NUL bytes; save it as UTF-8 text.\n",
+				ESCAPED(name));
+		else
+			sel_say(sel, "Error: cannot read cgroups from '%s': %m\n", ESCAPED(name));
+		err = -EINVAL;
+	}
+
+	if (strstarts(next, utf8_bom))
+		next += strlen(utf8_bom);
+	while (next && !err)
+		err = add_line(sel, strsep(&next, newline));
+	strbuf_release(&buf);
+
+	if (!err && sel->nr_rules == before) {
+		sel_say(sel, "Error: '%s' lists no cgroup.\n", ESCAPED(name));
+		err = -EINVAL;
+	}
+	return err;
+}
+
+/* The comma that ends an item.  Not one after a backslash, nor that of "{1,3}". */
+static char *item_end(char *item)
+{
+	for (char *c = strchrnul(item, ','); ; c = strchrnul(c + 1, ',')) {
+		const char *before = c, *after;
+
+		if (!*c)
+			return c;
+
+		while (before > item && before[-1] >= '0' && before[-1] <= '9')
+			before--;
+		after = c + 1 + strspn(c + 1, "0123456789");
+		if (before > item && before[-1] == '{' && after[*after == '\\'] == '}')
+			continue;
+		if (c == item || c[-1] != '\\')
+			return c;
+	}
+}
+
+/* Whether the text from @start to @end names a cgroup. */
+static bool has_range(struct cgroup_selector *sel, char *start, char *end)
+{
+	char saved = *end;
+	bool found;
+
+	*end = '\0';
+	found = cgroup_scope__has(&sel->scope, start);
+	*end = saved;
+	return found;
+}
+
+/*
+ * perf prints a comma in a name as it is, and must accept that back.  So look for
+ * the longest text with up to @commas of them that names a cgroup, and return its
+ * end.  But "a,b" stays a list if all that it lists exists too; "/a,b" does not.
+ */
+static char *name_end(struct cgroup_selector *sel, char *item, size_t commas)
+{
+	char *end = strchrnul(item, ','), *found = NULL;
+	bool is_list = *item != '/' && !memchr(item, ':', end - item) && has_range(sel, item, end);
+
+	while (commas-- && *end) {
+		char *part = end + 1;
+
+		end = strchrnul(part, ',');
+		/* ".." would undo the name that the comma is in. */
+		if (memmem(part, end - part, "/../", 4) ||
+		    (end - part >= 3 && !memcmp(end - 3, "/..", 3)))
+			break;
+
+		is_list = is_list && has_range(sel, part, end);
+		if (!is_list && has_range(sel, item, end))
+			found = end;
+	}
+	return found;
+}
+
+static int add_list(struct cgroup_selector *sel, char *list, size_t commas)
+{
+	bool among_patterns = cgroup_text__is_pattern(list), more;
+	int err;
+
+	do {
+		char *name = commas ? name_end(sel, list, commas) : NULL;
+		char *end = name ?: item_end(list);
+
+		more = *end;
+		*end = '\0';
+		if (!name)
+			unescape_commas(list);
+
+		if (*list == '@' && !cgroup_scope__has(&sel->scope, list))
+			err = add_file(sel, list + 1);
+		else
+			err = add_rule(sel, list, among_patterns);
+		list = end + 1;
+	} while (more && !err);
+
+	return err;
+}
+
+static size_t most_commas(const struct cgroup_tree *tree)
+{
+	struct cgroup_node *node;
+	size_t most = 0;
+
+	cgroup_tree__for_each(tree, node) {
+		size_t nr = 0;
+
+		for (const char *c = strchr(node->path, ','); c; c = strchr(c + 1, ','))
+			nr++;
+		most = max(most, nr);
+	}
+	return most;
+}
+
+static struct match *find_match(const struct cgroup_selector *sel, const struct cgroup_node *node)
+{
+	long idx;
+
+	return hashmap__find(&sel->by_node, node, &idx) ? &sel->matches[idx] : NULL;
+}
+
+static int try_node(struct cgroup_selector *sel, struct cgroup_node *node)
+{
+	struct match match = { node, sel->nr_rules, sel->nr_matches, sel->resolved };
+	long idx;
+
+	if (find_match(sel, node))
+		return 0;
+
+	if (hashmap__find(&sel->by_path, node->path, &idx))
+		match.item = idx;
+
+	for (size_t i = 0; i < sel->nr_open; i++) {
+		struct cgroup_rule *rule = sel->rules[sel->open[i]];
+
+		/* What is pending was looked for in the whole tree just now. */
+		if (rule->type == CGROUP_RULE_PENDING && !sel->resolved)
+			continue;
+		if (cgroup_rule__match(rule, &sel->scope, node))
+			match.item = min(match.item, sel->open[i]);
+	}
+	if (match.item == sel->nr_rules)
+		return 0;
+
+	if (grow(&sel->matches, sel->nr_matches, sizeof(match)) ||
+	    hashmap__add(&sel->by_node, node, sel->nr_matches))
+		return -ENOMEM;
+
+	sel->matches[sel->nr_matches++] = match;
+	sel->ever_matched = true;
+	if (match.late && sel->on_match)
+		sel->on_match(node, sel->on_match_arg);
+	return 0;
+}
+
+/* Close the gaps in the matches, and tell by_node where each is. */
+static void renumber(struct cgroup_selector *sel)
+{
+	size_t nr = 0;
+
+	for (size_t i = 0; i < sel->nr_matches; i++) {
+		if (!sel->matches[i].node)
+			continue;
+		hashmap__update(&sel->by_node, sel->matches[i].node, nr, NULL, NULL);
+		sel->matches[nr++] = sel->matches[i];
+	}
+	sel->nr_matches = nr;
+	sel->nr_pruned = 0;
+}
+
+/* Whether @node is a pod.  If so, see to it that its name is known, if it has one. */
+static bool name_pod(struct cgroup_selector *sel, const struct cgroup_node *node)
+{
+	char uid[CGROUP_IDENT_SIZE];
+
+	if (!sel->has_pod || !cgroup_node__ident(node, CGROUP_KIND_POD, uid))
+		return false;
+	if (!cgroup_pods__name(&sel->scope.pods, uid))
+		cgroup_pods__read(&sel->scope.pods, sel->scope.tree->pod_logs);
+	return true;
+}
+
+static void selector__born(struct cgroup_listener *listener, struct cgroup_node *node)
+{
+	struct cgroup_selector *sel = container_of(listener, struct cgroup_selector, listener);
+
+	/* The kubelet makes a pod's cgroup, then its log folder, then its containers. */
+	if (!name_pod(sel, node) && name_pod(sel, node->parent))
+		sel->err = try_node(sel, node->parent) ?: sel->err;
+	sel->err = try_node(sel, node) ?: sel->err;
+}
+
+static void selector__forget(struct cgroup_listener *listener, struct cgroup_node *node)
+{
+	struct cgroup_selector *sel = container_of(listener, struct cgroup_selector, listener);
+	long idx;
+
+	if (!hashmap__delete(&sel->by_node, node, NULL, &idx))
+		return;
+
+	sel->matches[idx].node = NULL;
+	if (++sel->nr_pruned > sel->nr_matches / 2)
+		renumber(sel);
+}
+
+static int cmp_as_typed(const void *a, const void *b)
+{
+	const struct match *x = a, *y = b;
+
+	if (x->item != y->item)
+		return x->item < y->item ? -1 : 1;
+	return x->seq < y->seq ? -1 : x->seq > y->seq;
+}
+
+static int report_unmatched(struct cgroup_selector *sel)
+{
+	bool waits = sel->has_pattern && (sel->flags & CGROUP_SELECT_FOLLOW);
+	bool fatal = !sel->ever_matched && !waits;
+	size_t nr = 0;
+
+	for (size_t i = 0; i < sel->nr_rules; i++) {
+		const struct cgroup_rule *rule = sel->rules[i];
+
+		if (rule->matched || !*rule->text)
+			continue;
+
+		sel_say(sel, "%s: no cgroup matches '%s'%s\n", fatal ? "Error" : "Warning",
+			ESCAPED(rule->text), waits && cgroup_rule__is_pattern(rule) ?
+			" yet; waiting for one." : ".");
+		if (nr++ < MAX_LISTED && !sel->scope.quiet)
+			cgroup_rule__hint(rule, &sel->scope);
+	}
+	if (fatal && !nr)
+		sel_say(sel, "Error: the list of cgroups is empty.\n");
+	return fatal ? -ENOENT : 0;
+}
+
+int cgroup_selector__resolve(struct cgroup_selector *sel, struct cgroup_tree *tree,
+			     unsigned int flags)
+{
+	size_t commas = most_commas(tree);
+	struct cgroup_node *node;
+	int err = 0;
+
+	sel->flags = flags;
+	sel->scope.tree = tree;
+	sel->scope.quiet = flags & CGROUP_SELECT_QUIET;
+	cgroup_pods__read(&sel->scope.pods, tree->pod_logs);
+
+	for (char *arg = sel->args.buf, *next; !err && arg < sel->args.buf + sel->args.len;
+	     arg = next) {
+		next = arg + strlen(arg) + 1;
+		err = add_list(sel, arg, commas);
+	}
+
+	cgroup_tree__for_each(tree, node)
+		err = err ?: try_node(sel, node);
+
+	if (!err && sel->nr_matches && !sel->has_pattern) {
+		qsort(sel->matches, sel->nr_matches, sizeof(*sel->matches), cmp_as_typed);
+		renumber(sel);
+	}
+
+	err = err ?: report_unmatched(sel);
+	cgroup_scope__exit(&sel->scope);
+	if (err == -ENOMEM)
+		sel_say(sel, "Error: not enough memory to select cgroups.\n");
+	if (err)
+		return err;
+
+	sel->resolved = true;
+	sel->listener.born = selector__born;
+	sel->listener.forget = selector__forget;
+	cgroup_tree__listen(tree, &sel->listener);
+	return 0;
+}
+
+void cgroup_selector__unfollow(struct cgroup_selector *sel)
+{
+	sel->flags &= ~CGROUP_SELECT_FOLLOW;
+}
+
+void cgroup_selector__on_match(struct cgroup_selector *sel,
+			       void (*fn)(struct cgroup_node *node, void *arg), void *arg)
+{
+	sel->on_match = fn;
+	sel->on_match_arg = arg;
+}
+
+size_t cgroup_selector__nr(struct cgroup_selector *sel)
+{
+	return sel->nr_matches - sel->nr_pruned;
+}
+
+struct cgroup_node *cgroup_selector__node(struct cgroup_selector *sel, size_t idx)
+{
+	if (sel->nr_pruned)
+		renumber(sel);
+	return sel->matches[idx].node;
+}
+
+bool cgroup_selector__matches(const struct cgroup_selector *sel, const struct cgroup_node *node)
+{
+	return find_match(sel, node);
+}
+
+struct cgroup_node *cgroup_selector__covers(const struct cgroup_selector *sel,
+					    struct cgroup_node *node)
+{
+	while (node && !find_match(sel, node))
+		node = sel->flags & CGROUP_SELECT_EXACT ? NULL : node->parent;
+	return node;
+}
+
+const char *cgroup_selector__spelling(const struct cgroup_selector *sel,
+				      const struct cgroup_node *node)
+{
+	const struct match *match = find_match(sel, node);
+	const struct cgroup_rule *rule = match ? sel->rules[match->item] : NULL;
+
+	return rule && rule->type == CGROUP_RULE_PATH && rule->spelled ? rule->text : NULL;
+}
+
+const char *cgroup_selector__text(const struct cgroup_selector *sel)
+{
+	return sel->text.buf;
+}
+
+bool cgroup_selector__has_pattern(const struct cgroup_selector *sel)
+{
+	return sel->has_pattern;
+}
+
+size_t cgroup_selector__nr_items(const struct cgroup_selector *sel)
+{
+	return sel->nr_rules;
+}
+
+const char *cgroup_selector__item(const struct cgroup_selector *sel, size_t idx)
+{
+	return sel->rules[idx]->text;
+}
+
+bool cgroup_selector__item_matches(struct cgroup_selector *sel, size_t idx,
+				   const struct cgroup_node *node)
+{
+	struct cgroup_rule *rule = sel->rules[idx];
+
+	return rule->matched && cgroup_rule__match(rule, &sel->scope, node);
+}
+
+/* A new cgroup was measured all the same if it is part of one that was. */
+static bool was_missed(const struct cgroup_selector *sel, const struct match *match)
+{
+	struct cgroup_node *node = match->node;
+
+	while (node && find_match(sel, node)->late)
+		node = cgroup_selector__covers(sel, node->parent);
+	return match->node && match->late && (!node || (sel->flags & CGROUP_SELECT_EXACT));
+}
+
+static void report_missed(const struct cgroup_selector *sel)
+{
+	size_t nr = 0;
+
+	for (size_t i = 0; i < sel->nr_matches; i++) {
+		if (!was_missed(sel, &sel->matches[i]))
+			continue;
+		if (!nr)
+			sel_say(sel, "Warning: made during the run, and not measured:\n");
+		if (nr++ < MAX_LISTED)
+			sel_say(sel, "  %s\n", ESCAPED(sel->matches[i].node->path));
+	}
+	if (nr > MAX_LISTED)
+		sel_say(sel, "  and %zu more\n", nr - MAX_LISTED);
+	if (nr)
+		sel_say(sel, "Select a parent that stays: it includes later descendants.\n");
+}
+
+int cgroup_selector__finish(struct cgroup_selector *sel)
+{
+	if (!sel || !sel->resolved)
+		return 0;
+
+	if (!(sel->flags & CGROUP_SELECT_FOLLOW) && sel->scope.tree->mount) {
+		cgroup_tree__rescan(sel->scope.tree);
+		report_missed(sel);
+	}
+
+	if (sel->err) {
+		sel_say(sel, "Error: not enough memory to follow new cgroups; some were missed.\n");
+		return sel->err;
+	}
+	if (!sel->ever_matched) {
+		sel_say(sel, "Error: no cgroup matched '%s' during the run.\n",
+			ESCAPED(sel->text.buf));
+		return -ENOENT;
+	}
+	return 0;
+}

@@ -1,0 +1,255 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_CGROUP_TREE_H
+#define __PERF_CGROUP_TREE_H
+
+#include <linux/list.h>
+#include <linux/types.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+/*
+ * The cgroups of the hierarchy that has the perf_event controller, by id and by
+ * path.  A live tree mirrors a mount; a recorded one is filled by its owner.
+ *
+ * A node stays valid, and keeps its path, after its cgroup is removed.  Only
+ * cgroup_tree__prune() and cgroup_tree__delete() free nodes.  Nothing here locks:
+ * a tree, its selectors and its labels belong to one thread at a time.
+ */
+
+struct cgroup_mount;
+struct cgroup_watch;
+struct hashmap;
+
+/**
+ * struct cgroup_node - One cgroup.  A path that is made again gets a new node.
+ * @id: The kernel's id, as in PERF_SAMPLE_CGROUP and cgrp->kn->id.  0 for an
+ *      ancestor that is known only from the path of a descendant.
+ * @parent: NULL for the root.
+ * @list: In cgroup_tree.nodes.
+ * @name: The last component of @path; empty for the root.
+ * @priv: For the owner of the tree.
+ * @level: 0 for the root of the tree; see cgroup_tree__root_level().
+ * @pins: While above zero, cgroup_tree__prune() keeps the node.
+ * @nr_children: Children in the tree, dead ones included.
+ * @seen: Private: the last scan that found it.
+ * @alive: Not yet found to be removed.
+ * @stale: Private: it was already dead at the last cgroup_tree__prune().
+ * @path: "/" or "/a/b", below the mount.
+ */
+struct cgroup_node {
+	u64			id;
+	struct cgroup_node	*parent;
+	struct list_head	list;
+	const char		*name;
+	void			*priv;
+	int			level;
+	unsigned int		pins;
+	unsigned int		nr_children;
+	unsigned int		seen;
+	bool			alive;
+	bool			stale;
+	char			path[];
+};
+
+/**
+ * struct cgroup_listener - Is told of changes to a tree.  Any callback may be NULL.
+ * @born: A node was added, after its parent.  The cgroup may be gone already.
+ * @died: A node was found to be removed, or its path has been made again.
+ * @forget: A node is about to be freed by cgroup_tree__prune().
+ * @list: Private.
+ *
+ * Embed it, and use container_of().  Listeners are called in the order in which
+ * they were added, and must not change the tree.
+ */
+struct cgroup_listener {
+	void (*born)(struct cgroup_listener *listener, struct cgroup_node *node);
+	void (*died)(struct cgroup_listener *listener, struct cgroup_node *node);
+	void (*forget)(struct cgroup_listener *listener, struct cgroup_node *node);
+	struct list_head list;
+};
+
+/**
+ * struct cgroup_tree - A set of cgroups.
+ * @root: The node of "/".
+ * @nodes: Every node, parents first: in the order of nftw(), then of birth.
+ * @nr_nodes: The length of @nodes.
+ * @v2: The hierarchy is cgroup v2.
+ * @pod_logs: The kubelet's log folder, which names pods.  NULL in a recorded tree.
+ * @mount: Private.  NULL in a recorded tree.
+ * @watch: Private.
+ * @by_id: Private.
+ * @by_path: Private.
+ * @listeners: Private.
+ * @scan: Private.
+ */
+struct cgroup_tree {
+	struct cgroup_node	*root;
+	struct list_head	nodes;
+	size_t			nr_nodes;
+	bool			v2;
+	const char		*pod_logs;
+	struct cgroup_mount	*mount;
+	struct cgroup_watch	*watch;
+	struct hashmap		*by_id;
+	struct hashmap		*by_path;
+	struct list_head	listeners;
+	unsigned int		scan;
+};
+
+#define cgroup_tree__for_each(tree, node) list_for_each_entry(node, &(tree)->nodes, list)
+
+/**
+ * cgroup_tree__new_live() - Read this machine's cgroups.
+ * @follow: Also listen for new cgroups, from before the walk so that none falls
+ *          in between.  Where the kernel refuses, the tree works all the same,
+ *          cgroup_tree__fd() is negative and each update is a rescan.
+ *
+ * Return: The tree, or NULL after printing why not.
+ */
+struct cgroup_tree *cgroup_tree__new_live(bool follow);
+
+/**
+ * cgroup_tree__new_dir() - Read any directory as if it were the mount, for tests.
+ * @dir: The directory.  Inode numbers are the ids.
+ */
+struct cgroup_tree *cgroup_tree__new_dir(const char *dir);
+
+/** cgroup_tree__new() - An empty recorded tree, which never looks at this machine. */
+struct cgroup_tree *cgroup_tree__new(void);
+
+/**
+ * cgroup_tree__delete() - Free a tree, after its selectors and labels.
+ * @tree: The tree, or NULL.
+ */
+void cgroup_tree__delete(struct cgroup_tree *tree);
+
+/**
+ * cgroup_tree__add() - Add a cgroup, as from a PERF_RECORD_CGROUP.
+ * @tree: The tree.
+ * @id: Its id.  If that is known, the known node is returned.
+ * @path: Its path.  Missing ancestors are added with id 0 until their turn comes.
+ *
+ * Return: The node, or NULL if out of memory.
+ */
+struct cgroup_node *cgroup_tree__add(struct cgroup_tree *tree, u64 id, const char *path);
+
+/**
+ * cgroup_tree__find_id() - The node with an id, dead or alive, or NULL.
+ * @tree: The tree.
+ * @id: The id.
+ */
+struct cgroup_node *cgroup_tree__find_id(const struct cgroup_tree *tree, u64 id);
+
+/**
+ * cgroup_tree__find_path() - The newest node with a path, dead or alive, or NULL.
+ * @tree: The tree.
+ * @path: Exactly as in cgroup_node.path.  What users type goes to a selector.
+ *
+ * All nodes of one path give the same answer, so it can key a row for that path.
+ */
+struct cgroup_node *cgroup_tree__find_path(const struct cgroup_tree *tree, const char *path);
+
+/**
+ * cgroup_node__ancestor() - Roll a node up, for --cgroup-depth.
+ * @node: The node.
+ * @depth: A level.  If negative, or not less than the node's, @node is returned.
+ */
+struct cgroup_node *cgroup_node__ancestor(struct cgroup_node *node, int depth);
+
+/**
+ * cgroup_node__is_under() - Whether @node is @ancestor or one of its descendants.
+ * @node: The node.
+ * @ancestor: The other node.
+ */
+bool cgroup_node__is_under(const struct cgroup_node *node, const struct cgroup_node *ancestor);
+
+/**
+ * cgroup_tree__open() - Open a cgroup's directory, for PERF_FLAG_PID_CGROUP.
+ * @tree: A live tree.
+ * @node: The cgroup.
+ *
+ * Return: A descriptor or a negative errno; -ENOENT if it is gone or was replaced.
+ */
+int cgroup_tree__open(const struct cgroup_tree *tree, const struct cgroup_node *node);
+
+/**
+ * cgroup_tree__root_level() - The kernel's cgroup->level for the root of the tree.
+ * @tree: A live tree.
+ *
+ * BPF sees a node at this level plus cgroup_node.level.  It is 0 unless the mount
+ * shows only a part of the hierarchy, as in a container.  Then BPF also sees
+ * cgroups that are not under tree->root->id.
+ *
+ * Return: The level, or a negative errno after printing why it is not known.
+ */
+int cgroup_tree__root_level(struct cgroup_tree *tree);
+
+void cgroup_tree__listen(struct cgroup_tree *tree, struct cgroup_listener *listener);
+void cgroup_tree__unlisten(struct cgroup_listener *listener);
+
+/**
+ * cgroup_tree__fd() - A descriptor that polls readable when cgroups were born.
+ * @tree: The tree.
+ *
+ * Return: The descriptor, which the tree owns; negative if it does not listen.
+ */
+int cgroup_tree__fd(const struct cgroup_tree *tree);
+
+/**
+ * cgroup_tree__update() - Add the cgroups born since the last call.
+ * @tree: A live tree.
+ *
+ * Call it when cgroup_tree__fd() is readable, and before looking up ids.  It never
+ * blocks, and is cheap if nothing happened.  If the kernel dropped records it
+ * warns, once, and rescans.
+ *
+ * Return: 0 or a negative errno.
+ */
+int cgroup_tree__update(struct cgroup_tree *tree);
+
+/**
+ * cgroup_tree__rescan() - Update, then walk the mount again to find who died.
+ * @tree: A live tree.
+ *
+ * The kernel sends no record when a cgroup is removed.  This costs a few
+ * microseconds a cgroup: call it once an interval, not once an event.
+ *
+ * Return: 0 or a negative errno.
+ */
+int cgroup_tree__rescan(struct cgroup_tree *tree);
+
+/**
+ * cgroup_tree__prune() - Free dead nodes, so that a long run stays bounded.
+ * @tree: The tree.
+ *
+ * A node goes if it was already dead at the previous call, is not pinned and has
+ * no children left.  So call it after printing each interval.
+ */
+void cgroup_tree__prune(struct cgroup_tree *tree);
+
+/**
+ * cgroup_tree__overflows() - How often the kernel may have dropped birth records.
+ * @tree: The tree.
+ */
+u64 cgroup_tree__overflows(const struct cgroup_tree *tree);
+
+/**
+ * cgroup_tree__warn_partial() - Warn, with the remedy, if it cannot name all cgroups.
+ * @tree: The tree.
+ */
+void cgroup_tree__warn_partial(const struct cgroup_tree *tree);
+
+/**
+ * cgroup_tree__warn_unnamed() - Say why some ids have no node, and the remedy.
+ * @tree: The tree.
+ * @nr: How many were printed as "cgroup:ID".  Nothing is said for 0.
+ */
+void cgroup_tree__warn_unnamed(const struct cgroup_tree *tree, size_t nr);
+
+/* For a hashmap whose keys are paths, and for one whose keys are nodes. */
+size_t cgroup_name__hash(long key, void *ctx);
+bool cgroup_name__equal(long a, long b, void *ctx);
+size_t cgroup_node__hash(long key, void *ctx);
+bool cgroup_node__equal(long a, long b, void *ctx);
+
+#endif /* __PERF_CGROUP_TREE_H */

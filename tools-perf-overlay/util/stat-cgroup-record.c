@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "stat-cgroup-record.h"
+
+#include <errno.h>
+#include <linux/kernel.h>
+#include <linux/zalloc.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cgroup.h"
+#include "debug.h"
+#include "event.h"
+#include "evlist.h"
+#include "evsel.h"
+#include "stat.h"
+
+/* One more type of PERF_RECORD_EVENT_UPDATE.  Readers skip those that they do not know. */
+#define PERF_EVENT_UPDATE__CGROUP	(PERF_EVENT_UPDATE__CPUS + 1)
+
+/* Its payload has only bytes, which need no swapping. */
+struct update_cgroup {
+	/* Every cgroup has the same events, as with --for-each-cgroup. */
+	u8	for_each;
+	char	name[];
+};
+
+#define PAYLOAD_OFFSET	offsetof(struct perf_record_event_update, name)
+
+int stat_record__write_cgroups(struct evlist *evlist, const struct perf_stat_config *config,
+			       perf_event__handler_t process)
+{
+	struct evsel *evsel;
+
+	evlist__for_each_entry(evlist, evsel) {
+		struct update_cgroup *payload;
+		union perf_event *event;
+		size_t size;
+		int err;
+
+		if (!evsel->cgrp)
+			continue;
+
+		size = PERF_ALIGN(PAYLOAD_OFFSET + sizeof(*payload) + strlen(evsel->cgrp->name) + 1,
+				  sizeof(u64));
+		if (size > USHRT_MAX)
+			return -E2BIG;
+
+		event = zalloc(max(size, sizeof(*event)));
+		if (!event)
+			return -ENOMEM;
+
+		event->header.type = PERF_RECORD_EVENT_UPDATE;
+		event->header.size = size;
+		event->event_update.type = PERF_EVENT_UPDATE__CGROUP;
+		event->event_update.id = evsel->core.id[0];
+
+		payload = (void *)event + PAYLOAD_OFFSET;
+		payload->for_each = !!config->cgroup_list;
+		strcpy(payload->name, evsel->cgrp->name);
+
+		err = process(NULL, event, NULL, NULL);
+		free(event);
+		if (err)
+			return err;
+	}
+	return 0;
+}
+
+int stat_record__read_cgroup(struct evlist *evlist, struct perf_stat_config *config,
+			     const union perf_event *event)
+{
+	const struct update_cgroup *payload = (const void *)event + PAYLOAD_OFFSET;
+	int room = (int)event->header.size - (int)(PAYLOAD_OFFSET + sizeof(*payload));
+	struct cgroup *prev = NULL;
+	struct evsel *evsel;
+
+	if (event->event_update.type != PERF_EVENT_UPDATE__CGROUP)
+		return 0;
+
+	evsel = evlist__id2evsel(evlist, event->event_update.id);
+	if (!evsel || evsel->cgrp || room <= 0 || !memchr(payload->name, '\0', room)) {
+		pr_err("Error: the record of an event's cgroup is damaged.\n");
+		return -EINVAL;
+	}
+
+	/* Neighbours in one cgroup are recognised by sharing its struct. */
+	if (evsel != evlist__first(evlist))
+		prev = evsel__prev(evsel)->cgrp;
+	if (prev && !strcmp(prev->name, payload->name)) {
+		evsel->cgrp = cgroup__get(prev);
+		return 0;
+	}
+
+	evsel->cgrp = cgroup__new(payload->name, /*do_open=*/false);
+	nr_cgroups++;
+	if (payload->for_each) {
+		config->cgroup_list = "";
+		cgrp_event_expanded = true;
+	}
+	return evsel->cgrp ? 0 : -ENOMEM;
+}

@@ -1,0 +1,463 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "top-cgroups.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include <linux/zalloc.h>
+
+#include "cgroup-option.h"
+#include "cgroup-select.h"
+#include "cgroup-tree.h"
+#include "debug.h"
+#include "evlist.h"
+#include "evsel.h"
+#include "hist-cgroups.h"
+#include "hist.h"
+#include "sample.h"
+#include "strbuf.h"
+#include "symbol_conf.h"
+
+/* The values of top_event.item that are no index. */
+#define ANY_ITEM	(-1)
+#define NO_FILTER	(-2)
+
+/**
+ * struct top_event - The cgroups of one event.
+ * @item: The item of the selector that goes with it, ANY_ITEM or NO_FILTER.
+ * @label: What to call its cgroups, if it is paired.
+ * @last_id: The cgroup of its last sample in this pass, or 0.
+ * @last_wanted: What was decided for that sample.
+ */
+struct top_event {
+	long	item;
+	char	*label;
+	u64	last_id;
+	bool	last_wanted;
+};
+
+/**
+ * struct top_cgroups - The cgroups that perf top shows.
+ * @rows: The rows and the tree.  Its lock also guards @selector.
+ * @selector: NULL for all cgroups.
+ * @evlist: The events.
+ * @events: By evsel->core.idx.
+ * @nr_events: The length of @events.
+ * @matched: For each item, whether a cgroup has matched it.
+ * @new_matches: @matched may be out of date.
+ * @selection: The selector's text, and the items that have not matched.
+ * @paired: The n-th item goes with the n-th event.
+ * @column: Show the cgroup column by default.
+ * @last_scan: When an unknown id last made the reader walk the mount.
+ * @nr_pruned: The size of the tree after it was last pruned.
+ */
+struct top_cgroups {
+	struct hist_cgroups	*rows;
+	struct cgroup_selector	*selector;
+	struct evlist		*evlist;
+	struct top_event	*events;
+	int			nr_events;
+	bool			*matched;
+	bool			new_matches;
+	char			*selection;
+	bool			paired;
+	bool			column;
+	time_t			last_scan;
+	size_t			nr_pruned;
+};
+
+/* One name on the command line can be an event on each of several PMUs. */
+static size_t evlist__nr_typed(struct evlist *evlist)
+{
+	struct evsel *evsel;
+	size_t nr = 0;
+
+	evlist__for_each_entry(evlist, evsel)
+		nr += !evsel->first_wildcard_match;
+	return nr;
+}
+
+static void top_cgroups__pair(struct top_cgroups *tc, const struct cgroup_option *option)
+{
+	size_t nr_items = cgroup_selector__nr_items(tc->selector);
+	struct evsel *evsel;
+	size_t next = 0;
+
+	/* As in the other commands, a single item is for the events before it. */
+	if (nr_items == 1)
+		tc->paired = option->nr_before && option->nr_before < option->nr_typed;
+	else
+		tc->paired = option->nr_typed && nr_items <= evlist__nr_typed(tc->evlist);
+	if (!tc->paired)
+		return;
+
+	evlist__for_each_entry(tc->evlist, evsel) {
+		struct top_event *te = &tc->events[evsel->core.idx];
+
+		if (evsel->first_wildcard_match) {
+			te->item = tc->events[evsel->first_wildcard_match->core.idx].item;
+			continue;
+		}
+
+		if (nr_items == 1 && evsel->core.idx < option->nr_before)
+			next = 0;
+
+		te->item = NO_FILTER;
+		if (next >= nr_items)
+			pr_warning("Warning: -G has no cgroup for %s: it samples the whole machine.\n",
+				   evsel__name(evsel));
+		else if (*cgroup_selector__item(tc->selector, next))
+			te->item = next;
+		next++;
+	}
+}
+
+static const char *top_cgroups__item_text(const struct top_cgroups *tc, struct evsel *evsel)
+{
+	long item = tc->events[evsel->core.idx].item;
+
+	return item == NO_FILTER ? "all" : cgroup_selector__item(tc->selector, item);
+}
+
+static int top_cgroups__label_pairs(struct top_cgroups *tc)
+{
+	struct evsel *evsel, *member;
+
+	evlist__for_each_entry(tc->evlist, evsel) {
+		struct top_event *te = &tc->events[evsel->core.idx];
+		struct strbuf sb = STRBUF_INIT;
+		int err = strbuf_addstr(&sb, top_cgroups__item_text(tc, evsel));
+
+		/* A group is one table, with a column for each member. */
+		if (evsel__is_group_event(evsel)) {
+			for_each_group_member(member, evsel) {
+				err = err ?: strbuf_addch(&sb, ',') ?:
+				      strbuf_addstr(&sb, top_cgroups__item_text(tc, member));
+			}
+		}
+
+		te->label = strbuf_detach(&sb, NULL);
+		if (err)
+			return err;
+		evsel__hists(evsel)->cgroup_selection = te->label;
+	}
+	return 0;
+}
+
+static bool top_cgroups__item_has_match(struct top_cgroups *tc, size_t item)
+{
+	size_t nr = cgroup_selector__nr(tc->selector);
+
+	if (!*cgroup_selector__item(tc->selector, item))
+		return true;
+
+	/* In a list of names, the n-th is likely to be the n-th cgroup. */
+	for (size_t i = 0; i < nr; i++) {
+		struct cgroup_node *node = cgroup_selector__node(tc->selector, (item + i) % nr);
+
+		if (cgroup_selector__item_matches(tc->selector, item, node))
+			return true;
+	}
+	return false;
+}
+
+/* The first screen wipes out the selector's warnings, so the header repeats them. */
+static int top_cgroups__describe(struct top_cgroups *tc)
+{
+	struct strbuf sb = STRBUF_INIT;
+	int err = strbuf_addstr(&sb, cgroup_selector__text(tc->selector));
+	bool all_match = true;
+	struct evsel *evsel;
+
+	for (size_t i = 0; !err && i < cgroup_selector__nr_items(tc->selector); i++) {
+		tc->matched[i] = tc->matched[i] || top_cgroups__item_has_match(tc, i);
+		if (tc->matched[i])
+			continue;
+
+		err = strbuf_addf(&sb, "%s%s", all_match ? " [no match yet: " : ",",
+				  cgroup_selector__item(tc->selector, i));
+		all_match = false;
+	}
+	if (!err && !all_match)
+		err = strbuf_addch(&sb, ']');
+	if (err) {
+		strbuf_release(&sb);
+		return err;
+	}
+
+	free(tc->selection);
+	tc->selection = strbuf_detach(&sb, NULL);
+	tc->new_matches = false;
+
+	if (!tc->paired) {
+		evlist__for_each_entry(tc->evlist, evsel)
+			evsel__hists(evsel)->cgroup_selection = tc->selection;
+	}
+	return 0;
+}
+
+static void top_cgroups__on_match(struct cgroup_node *node __maybe_unused, void *arg)
+{
+	struct top_cgroups *tc = arg;
+
+	tc->new_matches = true;
+}
+
+/* Whether each event has one cgroup, given by its path, with none below it. */
+static bool top_cgroups__one_each(struct top_cgroups *tc)
+{
+	struct cgroup_selector *sel = tc->selector;
+
+	if (cgroup_selector__has_pattern(sel) || (!tc->paired && cgroup_selector__nr(sel) != 1))
+		return false;
+
+	for (size_t i = 0; i < cgroup_selector__nr_items(sel); i++) {
+		if (!tc->matched[i])
+			return false;
+	}
+
+	for (size_t i = 0; i < cgroup_selector__nr(sel); i++) {
+		struct cgroup_node *node = cgroup_selector__node(sel, i);
+
+		if (node->nr_children || !cgroup_selector__spelling(sel, node))
+			return false;
+	}
+	return true;
+}
+
+static bool top_cgroups__covers(struct top_cgroups *tc, long item, struct cgroup_node *node)
+{
+	if (item == ANY_ITEM)
+		return cgroup_selector__covers(tc->selector, node);
+
+	for (; node; node = node->parent) {
+		if (cgroup_selector__item_matches(tc->selector, item, node))
+			return true;
+	}
+	return false;
+}
+
+static int top_cgroups__select(struct top_cgroups *tc, const struct cgroup_option *option)
+{
+	struct cgroup_tree *tree = tc->rows->tree;
+	struct evsel *evsel;
+	int err;
+
+	err = cgroup_selector__resolve(tc->selector, tree, CGROUP_SELECT_FOLLOW);
+	if (err)
+		return err;
+	cgroup_selector__on_match(tc->selector, top_cgroups__on_match, tc);
+
+	tc->nr_events = evlist__nr_entries(tc->evlist);
+	tc->events = calloc(tc->nr_events, sizeof(*tc->events));
+	tc->matched = calloc(cgroup_selector__nr_items(tc->selector), sizeof(*tc->matched));
+	if (!tc->events || !tc->matched)
+		return -ENOMEM;
+
+	for (int i = 0; i < tc->nr_events; i++)
+		tc->events[i].item = ANY_ITEM;
+	top_cgroups__pair(tc, option);
+
+	/* A clock also ticks on idle CPUs, and their tasks are in the root. */
+	evlist__for_each_entry(tc->evlist, evsel) {
+		long item = tc->events[evsel->core.idx].item;
+
+		if (evsel__is_clock(evsel) && item != NO_FILTER &&
+		    !top_cgroups__covers(tc, item, tree->root))
+			evsel->core.attr.exclude_idle = 1;
+	}
+
+	err = top_cgroups__describe(tc);
+	if (!err && tc->paired)
+		err = top_cgroups__label_pairs(tc);
+
+	tc->column |= !top_cgroups__one_each(tc);
+	return err;
+}
+
+struct top_cgroups *top_cgroups__new(struct cgroup_option *option,
+				     const struct hist_cgroup_opts *opts)
+{
+	struct top_cgroups *tc = zalloc(sizeof(*tc));
+	struct evsel *evsel;
+
+	if (!tc)
+		return NULL;
+
+	tc->evlist = *option->evlist;
+	tc->selector = option->sel;
+	option->sel = NULL;
+
+	/* Empty items alone restrict nothing. */
+	if (tc->selector) {
+		const char *text = cgroup_selector__text(tc->selector);
+
+		if (!text[strspn(text, ",")]) {
+			cgroup_selector__delete(tc->selector);
+			tc->selector = NULL;
+		}
+	}
+
+	tc->column = hist_cgroup_opts__shape_column(opts);
+	tc->rows = hist_cgroups__new(cgroup_tree__new_live(/*follow=*/true), opts);
+	if (!tc->rows || (tc->selector && top_cgroups__select(tc, option))) {
+		top_cgroups__delete(tc);
+		return NULL;
+	}
+	tc->rows->show_ids = true;
+	tc->nr_pruned = tc->rows->tree->nr_nodes;
+
+	evlist__for_each_entry(tc->evlist, evsel) {
+		evsel__set_sample_bit(evsel, CGROUP);
+		evsel__hists(evsel)->cgroups = tc->rows;
+	}
+	return tc;
+}
+
+void top_cgroups__delete(struct top_cgroups *tc)
+{
+	if (!tc)
+		return;
+
+	for (int i = 0; tc->events && i < tc->nr_events; i++)
+		free(tc->events[i].label);
+	free(tc->events);
+	free(tc->matched);
+	free(tc->selection);
+	cgroup_selector__delete(tc->selector);
+	hist_cgroups__delete(tc->rows);
+	free(tc);
+}
+
+bool top_cgroups__paired(const struct top_cgroups *tc)
+{
+	return tc && tc->paired;
+}
+
+const char *top_cgroups__sort_order(const struct top_cgroups *tc)
+{
+	struct evsel *evsel;
+
+	if (!tc || !tc->column)
+		return NULL;
+
+	/* The DSO is last so that it, not the symbol, is cut on a narrow screen. */
+	evlist__for_each_entry(tc->evlist, evsel) {
+		if (evsel->core.attr.type != PERF_TYPE_TRACEPOINT)
+			return symbol_conf.report_hierarchy ? "cgroup,comm,dso,symbol" :
+							      "cgroup,comm,symbol,dso";
+	}
+	return symbol_conf.raw_trace ? "cgroup,trace_fields" : "cgroup,trace";
+}
+
+const char *top_cgroups__selection(const struct top_cgroups *tc)
+{
+	return tc ? tc->selection : NULL;
+}
+
+/* Where the kernel does not tell of new cgroups, an update walks the mount. */
+static void top_cgroups__update_tree(struct top_cgroups *tc)
+{
+	if (cgroup_tree__fd(tc->rows->tree) < 0) {
+		time_t now = time(NULL);
+
+		if (now == tc->last_scan)
+			return;
+		tc->last_scan = now;
+	}
+	cgroup_tree__update(tc->rows->tree);
+}
+
+void top_cgroups__update(struct top_cgroups *tc)
+{
+	if (!tc)
+		return;
+
+	mutex_lock(&tc->rows->lock);
+	top_cgroups__update_tree(tc);
+	mutex_unlock(&tc->rows->lock);
+
+	for (int i = 0; i < tc->nr_events; i++)
+		tc->events[i].last_id = 0;
+}
+
+static bool top_cgroups__wants(struct top_cgroups *tc, struct top_event *te, u64 id)
+{
+	struct cgroup_node *node;
+
+	if (te->item == NO_FILTER)
+		return true;
+	if (id && id == te->last_id)
+		return te->last_wanted;
+
+	mutex_lock(&tc->rows->lock);
+
+	node = cgroup_tree__find_id(tc->rows->tree, id);
+	if (!node) {
+		/* It may have been born since this pass began. */
+		top_cgroups__update_tree(tc);
+		node = cgroup_tree__find_id(tc->rows->tree, id);
+	}
+	te->last_id = id;
+	te->last_wanted = top_cgroups__covers(tc, te->item, node);
+
+	mutex_unlock(&tc->rows->lock);
+	return te->last_wanted;
+}
+
+bool top_cgroups__discard(struct top_cgroups *tc, union perf_event *event)
+{
+	struct perf_sample sample;
+	bool discard = false;
+
+	if (!tc || !tc->selector || event->header.type != PERF_RECORD_SAMPLE)
+		return false;
+
+	perf_sample__init(&sample, /*all=*/false);
+	if (!evlist__parse_sample(tc->evlist, event, &sample)) {
+		struct top_event *te = &tc->events[sample.evsel->core.idx];
+
+		discard = !top_cgroups__wants(tc, te, sample.cgroup);
+	}
+	perf_sample__exit(&sample);
+
+	return discard;
+}
+
+void top_cgroups__refresh(struct top_cgroups *tc)
+{
+	struct cgroup_tree *tree;
+
+	if (!tc)
+		return;
+
+	mutex_lock(&tc->rows->lock);
+	tree = tc->rows->tree;
+
+	/* A pod that is selected by name can match after its cgroup was born. */
+	if (tc->new_matches)
+		top_cgroups__describe(tc);
+
+	/*
+	 * Finding the dead takes a walk of the mount.  Do it when the tree has
+	 * grown by half, so that the cost for each birth is constant.
+	 */
+	if (tree->nr_nodes > tc->nr_pruned + tc->nr_pruned / 2) {
+		cgroup_tree__rescan(tree);
+		cgroup_tree__prune(tree);
+		tc->nr_pruned = tree->nr_nodes;
+	}
+
+	mutex_unlock(&tc->rows->lock);
+}
+
+int top_cgroups__finish(struct top_cgroups *tc)
+{
+	if (!tc)
+		return 0;
+
+	cgroup_tree__warn_unnamed(tc->rows->tree, tc->rows->nr_unnamed);
+	return cgroup_selector__finish(tc->selector);
+}
