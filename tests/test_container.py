@@ -15,17 +15,19 @@ ID = hashlib.sha256(b"cgperf").hexdigest()
 CONFIG = {
     "ociVersion": "1.0.0",
     "root": {"path": "rootfs"},
-    "process": {"args": ["/busybox", "sh", "-c", "while :; do :; done"], "cwd": "/"},
-    "mounts": [{"destination": "/proc", "type": "proc", "source": "proc"}],
+    "process": {"args": ["/busybox", "sh", "-c", "while :; do :; done"], "cwd": "/",
+                "user": {"uid": 0, "gid": 0}},
+    "mounts": [{"destination": "/proc", "type": "proc", "source": "proc"},
+               {"destination": "/dev", "type": "tmpfs", "source": "tmpfs"}],
     "linux": {"namespaces": [{"type": kind} for kind in ("pid", "mount", "cgroup")]},
 }
 
 SCRIPT = f"""
 set -e
-mkdir -p bundle/rootfs /sys/fs/cgroup/idle
+mkdir -p bundle/rootfs
 cp /usr/bin/busybox bundle/rootfs
 echo '{json.dumps(CONFIG)}' > bundle/config.json
-crun run --detach --bundle bundle {ID} > /dev/null 2>&1
+crun run --detach --bundle bundle {ID} > log 2>&1 || {{ cat log; exit 1; }}
 trap 'crun delete --force {ID}' EXIT
 pid=$(crun state {ID} | jq .pid)
 path=$(cut -d: -f3 /proc/$pid/cgroup)
@@ -37,10 +39,12 @@ echo "kernel=$path"
 echo "by-id=$(perf list --cgroups container:{ID[:8]})"
 echo "bare=$(perf list --cgroups {ID[:12]})"
 echo "label=$(perf list --cgroups --cgroup-format=short pid:$pid)"
+before=$(usage)
 perf stat -x, -e cpu-clock -G container:{ID[:8]} -- \
-    bash -c 'before=$(usage); sleep 5; echo "usage=$(($(usage) - before))"'
-perf record -q -B -F 99 -e cpu-clock -G {ID[:12]} -- sleep 1
-echo "sampled=$(perf script -F pid | sort -u | xargs), pid $pid"
+    bash -c 'before=$(usage); sleep 5; echo "within=$(($(usage) - before))"'
+echo "around=$(($(usage) - before))"
+perf record -o data -q -B -F 99 -e cpu-clock -G {ID[:12]} -- sleep 1
+echo "sampled=$(perf script -i data -F pid | sort -u | xargs), pid $pid"
 """
 
 
@@ -54,5 +58,5 @@ def test_crun_container(tmp_path):
     assert said["by-id"] == said["bare"] == said["kernel"]
     assert said["label"] == f"container:{ID[:12]}"
     counted_ms = float(re.search(r"^([\d.]+),msec,cpu-clock,", out, re.M)[1])
-    assert counted_ms == pytest.approx(int(said["usage"]) / 1000, rel=0.2)
+    assert int(said["within"]) * 0.95 <= counted_ms * 1000 <= int(said["around"]) * 1.05
     assert re.fullmatch(r"(\d+), pid \1", said["sampled"])
