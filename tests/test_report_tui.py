@@ -50,7 +50,7 @@ def test_zoom_adds_the_groups_up_again(tui, tmp_path):
 
     def rows(expected):
         return [rf"{row} \d+:\w+" for row in expected]
-    tui(rows(everything), perf=["report", "--tui", *options])
+    tui(rows(everything), perf=["report", "--tui", "-q", *options])
     tui(rows(["40.00% 100.00% 4 b", "20.00% 100.00% 2 p"]), keys=["t"])
     tui(rows(everything), keys=["t"])
 
@@ -60,7 +60,7 @@ def test_keys_follow_a_switch_to_another_file(tui, tmp_path):
     record_renames(tmp_path / "first/perf.data", "name 'my worker'")
     record_renames(tmp_path / "second.data", "name x y y y")
     tui([r"\+ 100.00% my worker"],
-        perf=["report", "--tui", "-i", "first/perf.data", "-H", "-s", "newcomm,oldcomm"])
+        perf=["report", "--tui", "-q", "-i", "first/perf.data", "-H", "-s", "newcomm,oldcomm"])
     tui([".*second.data.*"], keys=["s"])
     tui([r"\+ 75.00% y", r"\+ 25.00% x"], keys=["Enter"])
 
