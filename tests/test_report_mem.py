@@ -2,6 +2,7 @@
 """perf mem report on a written perf.data: HITMs, stores, weights and shared lines."""
 
 import random
+import re
 import subprocess
 from collections import Counter, namedtuple
 
@@ -165,3 +166,19 @@ def test_hierarchy_of_levels_and_lines(profile):
         else:
             mem = name
     assert sorted(found) == sorted((key[0], key[2], count) for key, count in counts.items())
+
+
+def test_c2c_has_the_same_lines(tmp_path):
+    rec = pd.Recording()
+    for pid in 100, 200:
+        rec.task(pid, pid, "task")
+        rec.map(pid, 0x400000, 0x2000, "/nonexistent/code", inode=6)
+        rec.map(pid, 0x11000000, 0x1000, "/nonexistent/prog", inode=8)
+        rec.map(pid, pid << 24, 0x1000, "/dev/shm/ring", shared=True, inode=7)
+        for addr in 0x11000000, pid << 24:
+            rec.sample(pid, pid, addr, pd.LOAD | pd.LOCAL_HITM, 100)
+    rec.write(tmp_path / "perf.data")
+    out = subprocess.run([PERF, "c2c", "report", "--stdio", "-i", tmp_path / "perf.data"],
+                         check=True, stdout=subprocess.PIPE, text=True, timeout=120).stdout
+    # Each process's own copy of the data, and the ring.
+    assert re.search(r"Total Shared Cache Lines *: *(\d+)", out)[1] == "3"

@@ -26,7 +26,7 @@ KERNEL = 1
 USER = 2
 
 _RECORD_COMM, _RECORD_SAMPLE, _RECORD_MMAP2, _RECORD_FINISHED_ROUND = 3, 9, 10, 68
-_FEATURE_NRCPUS, _FEATURE_CLN_SIZE = 7, 34
+_FEATURE_NRCPUS, _FEATURE_NUMA_TOPOLOGY, _FEATURE_CLN_SIZE = 7, 14, 34
 # IP, TID, TIME, ADDR, PERIOD, WEIGHT, DATA_SRC
 _SAMPLE_TYPE = 0x1 | 0x2 | 0x4 | 0x8 | 0x100 | 0x4000 | 0x8000
 # mmap, comm, mmap_data, sample_id_all, mmap2
@@ -81,9 +81,17 @@ class Recording:
         attr = attr.ljust(_ATTR_SIZE + 16, b"\0")
         start = _HEADER_SIZE + len(attr)
         end = start + len(self._data)
+        features = {
+            _FEATURE_NRCPUS: struct.pack("=II", 2, 2),
+            # One node, with its number, total and free memory, and CPUs.
+            _FEATURE_NUMA_TOPOLOGY: struct.pack("=IIQQI", 1, 0, 0, 0, 8) + _string("0-1"),
+            _FEATURE_CLN_SIZE: struct.pack("=I", self._line_size),
+        }
         header = struct.pack("=8s12Q", b"PERFILE2", _HEADER_SIZE, len(attr),
                              _HEADER_SIZE, len(attr), start, len(self._data), 0, 0,
-                             1 << _FEATURE_NRCPUS | 1 << _FEATURE_CLN_SIZE, 0, 0, 0)
-        # Where each feature is and its size; then CPUs available and online, and the line size.
-        features = struct.pack("=4Q3I", end + 32, 8, end + 40, 4, 2, 2, self._line_size)
-        path.write_bytes(header + attr + self._data + features)
+                             sum(1 << bit for bit in features), 0, 0, 0)
+        index, bodies = b"", b""
+        for body in features.values():
+            index += struct.pack("=QQ", end + 16 * len(features) + len(bodies), len(body))
+            bodies += body
+        path.write_bytes(header + attr + self._data + index + bodies)
