@@ -133,6 +133,7 @@ def bench_start() -> Iterator[Result]:
 def bench_wait() -> Iterator[Result]:
     with cgroups("ab") as top:
         roles = [f"cpu={cpu},cgroup={cgroup_mount()}/{top}/{name}" for cpu, name in enumerate("ab")]
+        # For spinlocks the baseline too has per-CPU slots, and the clock is most of the cost.
         for kind in ("mutex", "spinlock"):
             ours, holders, theirs, script = medians(3, *(
                 partial(ns_per_wait, tool, kind, *roles)
