@@ -205,6 +205,8 @@ class Mix:
             if name not in first:
                 # A key of a lower level: what follows it does not decide.
                 return True
+            # Whole groups, which are all at 100%, go by their weight.
+            name = "period" if name == "overhead_in_group" else name
             if first[name] == second[name]:
                 continue
             if name in NUMBERS:

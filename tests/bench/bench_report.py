@@ -42,7 +42,11 @@ def record_switches(path: Path) -> None:
 
 
 def cpu(perf: str, path: Path, options: str) -> float:
-    return measure([perf, "report", "-i", str(path), "--stdio", *options.split()]).cpu
+    """Noise only adds time, and much to a short run: take the best of 1.5 seconds' worth."""
+    times: list[float] = []
+    while sum(times) < 1.5:
+        times.append(measure([perf, "report", "-i", str(path), "--stdio", *options.split()]).cpu)
+    return min(times)
 
 
 def compare(path: Path, old: list[str], grouped: list[tuple[str, str]]) -> Iterator[Result]:
