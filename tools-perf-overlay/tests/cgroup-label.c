@@ -13,6 +13,7 @@
 
 #define ID(start)	start "0123456789abcdef0123456789abcdef0123456789abcdef0123"
 #define POD_LOGS	"../pods/shop_web-1_7c1e4b52-9d3a-4f6e-8b21-0a5c9e7d3f14"
+#define LATE_UID	"22222222-0000-4000-8000-000000000000"
 #define BURSTABLE	"kubepods.slice/kubepods-burstable.slice/" \
 			"kubepods-burstable-pod7c1e4b52_9d3a_4f6e_8b21_0a5c9e7d3f14.slice"
 
@@ -44,12 +45,13 @@ static const char * const table[][2] = {
 	/* Pods: with a log folder, guaranteed, static, and under kind's cgroup root */
 	{ BURSTABLE, "pod:shop/web-1" },
 	{ "kubepods.slice/kubepods-pod11111111_0000_4000_8000_000000000000.slice", "pod:11111111" },
-	{ "kubepods/pod22222222-0000-4000-8000-000000000000", "pod:22222222" },
+	{ "kubepods/pod" LATE_UID, "pod:22222222" },
 	{ "kubepods/besteffort/pod33333333000040008000000000000000", "pod:33333333" },
 	{ "k/kubelet-kubepods-pod44444444_0000_4000_8000_000000000000.slice", "pod:44444444" },
 	{ "other/pod55555555-0000-4000-8000-000000000000", NULL },
 	/* Labels that would select another cgroup */
 	{ "lxc.payload.box/nginx.service", "container:box/nginx.service" },
+	{ "lxc.payload.box/lxc.payload.d0c000000001", "container:box/lxc.payload.d0c000000001" },
 	{ "a.slice/twin.service", "unit:a.slice/twin.service" },
 	{ "b/twin.service", NULL },
 	{ "docker/5a3e000000001111111111111111111111111111111111111111111111111111", NULL },
@@ -62,6 +64,7 @@ static int check_runtimes(struct cgroup_fixture *fix)
 {
 	/* Before the cgroups exist, so that it must hear of each. */
 	struct cgroup_labels *labels = cgroup_labels__new(fix->tree, CGROUP_FORMAT_SHORT);
+	struct cgroup_node *pod;
 	bool ok = labels;
 
 	for (size_t i = 0; i < ARRAY_SIZE(table); i++)
@@ -78,6 +81,13 @@ static int check_runtimes(struct cgroup_fixture *fix)
 		if (!ok)
 			pr_debug("%s is labelled %s\n", path, label);
 	}
+
+	/* A pod that was labelled before it had a log folder */
+	pod = cgroup_tree__find_path(fix->tree, "/kubepods/pod" LATE_UID);
+	ok = ok && cgroup_fixture__mk(fix, "../pods/shop_late_" LATE_UID) &&
+	     cgroup_fixture__mk(fix, "kubepods/pod" LATE_UID "/c") &&
+	     !cgroup_tree__update(fix->tree) &&
+	     !strcmp(cgroup_labels__get(labels, pod), "pod:shop/late");
 
 	ok &= cgroup_fixture__rm(fix, "system.slice") && !cgroup_tree__rescan(fix->tree);
 	cgroup_tree__prune(fix->tree);
@@ -98,6 +108,7 @@ static void random_name(unsigned int *seed, char name[NAME_MAX + 1])
 		"a.service", "b.service", "a.slice", "kubepods", "lxc.payload.a", "unit:a.service",
 		"pod7c1e4b52-9d3a-4f6e-8b21-0a5c9e7d3f14",
 		"pod7c1e4b52-0000-4000-8000-000000000000",
+		"lxc.payload.aaaaaaaaaaaa", "a-b.service", "a\\x2db.service", "a.slice.service",
 		ID("aaaaaaaaaaaa"), "docker-" ID("aaaaaaaaaaab") ".scope",
 	};
 	int kind = rand_r(seed) % 10, len = 0;

@@ -27,6 +27,7 @@ static const char * const paths[] = {
 	"docker/" ID("6b95ffff"), "machine.slice/libpod-" ID("11112222") ".scope/container",
 	"machine.slice/libpod-conmon-" ID("11112222") ".scope", "lxc.payload.box",
 	"lxc.monitor.box", WEB "/cri-containerd-" ID("abcd0123") ".scope", DB "/" ID("dddd0123"),
+	"lxc.payload.box/lxc.payload.6b95a", "lxc.payload.box/" DB,
 	"../pods/shop_web-1_" WEB_UID, "../pods/shop_db-0_" DB_UID, NULL,
 };
 
@@ -93,7 +94,7 @@ static const struct selection {
 
 	{ "nginx.service", "/system.slice/nginx.service", 0 },
 	{ "6b95a5eb", "/" DOCKER, 0 },
-	{ "7c1ef", "/" DB, 0 },
+	{ "7c1e4", "/" WEB, 0 },
 	{ "dbus.service", NULL, -ENOTUNIQ },
 	{ "ddd", NULL, -ENOENT },
 

@@ -82,7 +82,7 @@ static int check_walk(struct cgroup_fixture *fix)
 {
 	struct cgroup_tree *tree = fix->tree;
 	struct cgroup_node *node, *c = cgroup_tree__find_path(tree, "/a/b/c");
-	char path[LONG_LEVELS * (NAME_MAX + 1)];
+	char path[LONG_LEVELS * (NAME_MAX + 1)], twice[2 * sizeof(path)];
 	int fd;
 
 	TEST_ASSERT_VAL("nodes", tree->nr_nodes == 6 && c && c->level == 3);
@@ -103,6 +103,11 @@ static int check_walk(struct cgroup_fixture *fix)
 	TEST_ASSERT_VAL("long path", !strcmp(node->path + 1, path));
 	fd = cgroup_tree__open(tree, node);
 	TEST_ASSERT_VAL("open", fd >= 0 && !close(fd));
+
+	/* Twice as long: 32 levels of 256 bytes fit. */
+	sprintf(twice, "%s/%s", path, path);
+	TEST_ASSERT_VAL("rescan", cgroup_fixture__mk(fix, twice) && !cgroup_tree__rescan(tree));
+	TEST_ASSERT_VAL("limit", tree->too_long && tree->nr_nodes == 6 + 32);
 	return TEST_OK;
 }
 

@@ -16,7 +16,7 @@ static const struct {
 	const char *key;
 	u64 left, right;
 	bool same_row;
-} cases[] = {
+} sources[] = {
 	{ "mem", HIT | LEVEL(RAM), HIT | LEVEL(CXL), false },
 	{ "mem", HIT | LEVEL(RAM), HIT | LEVEL(RAM) | REMOTE, false },
 	{ "mem", HIT | LEVEL(RAM) | REMOTE | PERF_MEM_S(HOPS, 1),
@@ -38,23 +38,23 @@ static int test__hists_mem(struct test_suite *test __maybe_unused, int subtest _
 
 	sort__mode = SORT_MODE__MEMORY;
 
-	for (size_t i = 0; i < ARRAY_SIZE(cases) && ret == TEST_OK; i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(sources) && ret == TEST_OK; i++) {
 		struct perf_hpp_fmt *fmt;
 
-		mem_info__data_src(left.mem_info)->val = cases[i].left;
-		mem_info__data_src(right.mem_info)->val = cases[i].right;
+		mem_info__data_src(left.mem_info)->val = sources[i].left;
+		mem_info__data_src(right.mem_info)->val = sources[i].right;
 
 		reset_output_field();
-		if (sort_dimension__add(&perf_hpp_list, cases[i].key, /*evlist=*/NULL,
+		if (sort_dimension__add(&perf_hpp_list, sources[i].key, /*evlist=*/NULL,
 					/*env=*/NULL, /*level=*/0)) {
 			ret = TEST_FAIL;
 			break;
 		}
 
 		fmt = list_first_entry(&perf_hpp_list.sorts, struct perf_hpp_fmt, sort_list);
-		if (!fmt->cmp(fmt, &left, &right) != cases[i].same_row) {
-			pr_debug("row %zu of the table: expected %s\n", i,
-				 cases[i].same_row ? "one row" : "two rows");
+		if (!fmt->cmp(fmt, &left, &right) != sources[i].same_row) {
+			pr_debug("row %zu of the table should give %s\n", i,
+				 sources[i].same_row ? "one row" : "two rows");
 			ret = TEST_FAIL;
 		}
 	}

@@ -17,6 +17,7 @@ enum action {
 	OWNED,
 	RELEASE,
 	ACQUIRE,
+	GIVE_UP,
 };
 
 struct step {
@@ -54,9 +55,18 @@ static const struct story {
 	  { AT(0, ARRIVE), AT(1, RELEASE, LIGHT), AT(50, RELEASE, HOG), AT(52, ACQUIRE, OTHER) },
 	  { [HOG] = 49, [LIGHT] = 1, [WAKEUP] = 2 } },
 	{ "an owner field and the run queue", LCB_F_WRITE, false,
-	  { AT(0, OWNED, HOG), AT(0, ARRIVE), AT(10, ACQUIRE, LIGHT, 1),
+	  { AT(0, OWNED, HOG), AT(0, ARRIVE), AT(10, ACQUIRE, LIGHT, 1), AT(12, OWNED, HOG),
 	    AT(30, ACQUIRE, OTHER, 4) },
 	  { [HOG] = 25, [WAKEUP] = 5 } },
+	{ "an owner that has let go is not blamed", LCB_F_WRITE, false,
+	  { AT(0, OWNED, LIGHT), AT(0, ARRIVE), AT(1, ACQUIRE, HOG), AT(90, ACQUIRE, OTHER) },
+	  { [LIGHT] = 1, [UNKNOWN] = 89 } },
+	{ "a reader that stays is no wakeup", LCB_F_WRITE, true,
+	  { AT(0, ARRIVE), AT(1, RELEASE, LIGHT), AT(90, GIVE_UP) },
+	  { [LIGHT] = 1, [UNKNOWN] = 89 } },
+	{ "a semaphore was handed over before the waiter came", 0, true,
+	  { AT(0, ARRIVE), AT(4, ACQUIRE, HOG), AT(5, RELEASE, HOG), AT(6, ACQUIRE, OTHER) },
+	  { [HOG] = 1, [WAKEUP] = 5 } },
 	{ "an rt-mutex", LCB_F_RT, true,
 	  { AT(0, ARRIVE), AT(7, RELEASE, HOG), AT(8, ACQUIRE, OTHER) },
 	  { [HOG] = 7, [WAKEUP] = 1 } },
@@ -106,6 +116,8 @@ static bool tell(const struct story *story)
 			lock_ledger__mark(&ledger, start, &mark);
 		} else if (step->action == OWNED) {
 			lock_ledger__owned(&ledger, now, step->who);
+		} else if (step->action == GIVE_UP) {
+			lock_ledger__gave_up(&ledger, now);
 		} else if (step->action == RELEASE) {
 			release(&ledger, now, step->who);
 		} else {

@@ -57,6 +57,10 @@ static int test__mem_filter(struct test_suite *test __maybe_unused, int subtest 
 	}
 
 	TEST_ASSERT_VAL("no filter drops a sample", mem_filter__match(0, sources[0]));
+	TEST_ASSERT_VAL("a load is a store", mem_filter__excludes(MEM_FILTER_STORE, sources[1]));
+	TEST_ASSERT_VAL("a store is a load", mem_filter__excludes(MEM_FILTER_LOAD, sources[2]));
+	TEST_ASSERT_VAL("a store is none", !mem_filter__excludes(MEM_FILTER_STORE, sources[2]));
+	TEST_ASSERT_VAL("N/A is excluded", !mem_filter__excludes(MEM_FILTER_LOAD, sources[0]));
 	return TEST_OK;
 }
 

@@ -172,7 +172,6 @@ static int test__parents(struct test_suite *test __maybe_unused, int subtest __m
 
 static int test__churn(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
 {
-	struct stat_rule *rule;
 	struct stat_row *row;
 	struct fixture f;
 	int nr_rows = 0;
@@ -200,7 +199,7 @@ static int test__churn(struct test_suite *test __maybe_unused, int subtest __may
 		TEST_ASSERT_EQUAL("and no more", evlist__nr_entries(f.rows.shown), 2);
 	}
 
-	stat_rows__for_each(&f.rows, rule, row)
+	stat_rows__for_each(&f.rows, row)
 		nr_rows++;
 	TEST_ASSERT_VAL("memory is bounded", nr_rows < 5 && f.rows.tree->nr_nodes < 10);
 

@@ -41,7 +41,9 @@ static const struct {
 
 static int note_piece(void *out, const char *events, const char *cgroups)
 {
-	return strbuf_addf(out, "[%s%s%s]", events, cgroups ? " @ " : "", cgroups ?: "");
+	if (cgroups)
+		return strbuf_addf(out, "[%s @ %s]", events, cgroups);
+	return strbuf_addf(out, "[%s]", events);
 }
 
 static int test__stat_cgroup_term(struct test_suite *test __maybe_unused,
@@ -53,8 +55,8 @@ static int test__stat_cgroup_term(struct test_suite *test __maybe_unused,
 		struct strbuf out = STRBUF_INIT;
 		int err = cgroup_term__split(cases[i].str, note_piece, &out);
 
-		if (cases[i].pieces ? err || strcmp(out.buf, cases[i].pieces) : !err) {
-			pr_debug("%s gave %s\n", cases[i].str, err ? "an error" : out.buf);
+		if (!err != !!cases[i].pieces || (!err && strcmp(out.buf, cases[i].pieces))) {
+			pr_debug("%s gave %d, %s\n", cases[i].str, err, out.buf);
 			ret = TEST_FAIL;
 		}
 		strbuf_release(&out);

@@ -198,7 +198,7 @@ static int read_wait(struct reader *r, u32 slot)
 		return err;
 
 	if (!bpf_map_lookup_elem(bpf_map__fd(r->skel->maps.keyed_ledgers), &wait.ledger, &shared)) {
-		lock_ledger__close(&shared.ledger, end);
+		lock_ledger__gave_up(&shared.ledger, end);
 		lock_ledger__split(&shared.ledger, &wait.mark, &split);
 	}
 	return lock_split__for_each(&split, &wait.key, end - wait.start, add_one, r);
@@ -220,10 +220,12 @@ static int read_open_waits(struct reader *r)
 	/* A spin whose end was skipped looks like a very long one. */
 	for (int cpu = 0; cpu < r->nr_cpus; cpu++) {
 		for (u32 i = 0; i < r->cpus[cpu].nr_spins && !err; i++) {
+			u32 slot = nr_sets * LOCK_NR_WAYS + cpu * LOCK_CPU_SLOTS + i;
+
 			if (missed)
 				r->con->lost[LOCK_LOST_WAITS]++;
 			else
-				err = read_wait(r, nr_sets * LOCK_NR_WAYS + cpu * LOCK_CPU_SLOTS + i);
+				err = read_wait(r, slot);
 		}
 	}
 	return err;

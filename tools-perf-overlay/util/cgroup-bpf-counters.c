@@ -55,6 +55,7 @@ static int load(struct cgroup_bpf_counters *bc, bool v2, size_t nr_cgroups_now)
 		bpf_map__set_max_entries(map, min_t(size_t, entries, MAX_ENTRIES));
 		bpf_map__set_value_size(map, bc->nr_events * sizeof(struct cgroup_count));
 	}
+	bpf_program__set_autoattach(skel->progs.on_switch, false);
 	bpf_program__set_autoattach(skel->progs.settle, false);
 
 	return cgroup_counters_bpf__load(skel) ?: cgroup_counters_bpf__attach(skel);
@@ -188,6 +189,7 @@ static int install(struct cgroup_bpf_counters *bc, struct evsel *evsel)
 
 int cgroup_bpf_counters__start(struct cgroup_bpf_counters *bc)
 {
+	struct cgroup_counters_bpf *skel = bc->skel;
 	struct evsel *evsel;
 	int err;
 
@@ -200,6 +202,15 @@ int cgroup_bpf_counters__start(struct cgroup_bpf_counters *bc)
 		if (err)
 			return err;
 	}
+
+	/*
+	 * Probes run in the order in which they came.  Come after the events, so that a
+	 * count of sched:sched_switch goes to the task that leaves.
+	 */
+	bpf_link__destroy(skel->links.on_switch);
+	skel->links.on_switch = bpf_program__attach(skel->progs.on_switch);
+	if (!skel->links.on_switch)
+		return -errno;
 
 	/* New counters were compared with the old ones' readings until now: drop that. */
 	return settle_cpus(bc, /*restart=*/true) ?: cgroup_bpf_counters__drain(bc, NULL, NULL);

@@ -33,12 +33,11 @@ void cgroup_fd_counters__delete(struct cgroup_fd_counters *fc);
  * @fc: The counters.
  * @cgroup_fd: The cgroup's directory, which is not needed afterwards.
  * @cpu_idx: An index into the CPUs.
- *
- * A model whose PMU cannot count by cgroup is marked as not supported.
+ * @probe: Mark a model that is refused as not supported, rather than fail.
  *
  * Return: 0 or a negative errno; -ENOENT if the cgroup is gone.
  */
-int cgroup_fd_counters__open(struct cgroup_fd_counters *fc, int cgroup_fd, int cpu_idx);
+int cgroup_fd_counters__open(struct cgroup_fd_counters *fc, int cgroup_fd, int cpu_idx, bool probe);
 
 /**
  * cgroup_fd_counters__switch() - Enable or disable the counters of one CPU.
@@ -58,28 +57,5 @@ void cgroup_fd_counters__switch(struct cgroup_fd_counters *fc, const bool *enabl
  */
 bool cgroup_fd_counters__read(struct cgroup_fd_counters *fc, struct cgroup_count *sums,
 			      int cpu_idx);
-
-/* Keeps the kernel's enabled and running times of cgroup counters sane. */
-struct cgroup_clock;
-
-/**
- * cgroup_clock__new() - To be called before any cgroup counter is enabled.
- * @root_fd: The directory of any cgroup that will stay.
- * @cpus: The CPUs.
- *
- * Return: NULL, with errno set, on failure.
- */
-struct cgroup_clock *cgroup_clock__new(int root_fd, const struct perf_cpu_map *cpus);
-void cgroup_clock__delete(struct cgroup_clock *clock);
-
-/**
- * cgroup_clock__update() - To be called before a CPU's counters are read or disabled.
- * @clock: The clock.
- * @cpu_idx: An index into the CPUs.
- */
-void cgroup_clock__update(struct cgroup_clock *clock, int cpu_idx);
-
-/* The descriptors that a clock takes on each CPU. */
-#define CGROUP_CLOCK_FDS	2
 
 #endif /* __PERF_CGROUP_FD_COUNTERS_H */

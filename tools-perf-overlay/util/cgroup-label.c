@@ -32,6 +32,7 @@
  * @listener: Keeps the maps in step with it.
  * @claims: From a short label to each node that it could stand for.
  * @given: From a node to its label, or to NULL for its path.
+ * @retired: From a pod to the label that it had before its first container.
  * @pods: The names of pods.
  * @incomplete: Memory ran out, so @claims cannot show that a label is unique.
  */
@@ -40,6 +41,7 @@ struct cgroup_labels {
 	struct cgroup_listener	listener;
 	struct hashmap		claims;
 	struct hashmap		given;
+	struct hashmap		retired;
 	struct cgroup_pods	pods;
 	bool			incomplete;
 };
@@ -62,29 +64,66 @@ static bool claim_equal(long key_a, long key_b, void *ctx __maybe_unused)
 	return (!a->node || !b->node || a->node == b->node) && !strcmp(a->label, b->label);
 }
 
+static int short_label(enum cgroup_kind kind, const char *ident, char label[LABEL_SIZE])
+{
+	int len = CGROUP_IDENT_SIZE;
+
+	if (cgroup_ident__is_id(kind, ident))
+		len = kind == CGROUP_KIND_POD ? SHORT_POD_UID : SHORT_CONTAINER_ID;
+	return scnprintf(label, LABEL_SIZE, "%s%.*s", cgroup_kind__prefix(kind), len, ident);
+}
+
+/* Take out what a selector need not spell, so that units that it could mix up are equal. */
+static void strip_unit(char *label)
+{
+	char *c;
+
+	for (c = label + strlen(label); c-- > label; ) {
+		while (cgroup_text__hex(c) > 0) {
+			*c = cgroup_text__hex(c);
+			memmove(c + 1, c + 4, strlen(c + 4) + 1);
+		}
+	}
+	while ((c = strrchr(label, '.')) && !strcmp(c, ".service"))
+		*c = '\0';
+}
+
 /* With a NULL @node, the claim equals every claim to that label. */
 static struct claim *claim__new(const struct cgroup_node *node, enum cgroup_kind kind,
 				const char *ident)
 {
-	const char *prefix = cgroup_kind__prefix(kind);
-	int len = strlen(ident);
-	struct claim *claim;
+	char label[LABEL_SIZE];
+	struct claim *claim = malloc(sizeof(*claim) + short_label(kind, ident, label) + 1);
 
-	if (cgroup_ident__is_id(kind, ident))
-		len = kind == CGROUP_KIND_POD ? SHORT_POD_UID : SHORT_CONTAINER_ID;
-
-	claim = malloc(sizeof(*claim) + strlen(prefix) + len + 1);
+	if (kind == CGROUP_KIND_UNIT)
+		strip_unit(label);
 	if (claim) {
 		claim->node = node;
-		sprintf(claim->label, "%s%.*s", prefix, len, ident);
+		strcpy(claim->label, label);
 	}
 	return claim;
+}
+
+/*
+ * A pod's log folder comes after its cgroup, and before its first container.  The
+ * label that it had until then is kept, as its users may still point to it.
+ */
+static void relabel_pod(struct cgroup_labels *labels, const struct cgroup_node *pod)
+{
+	char uid[CGROUP_IDENT_SIZE], *label;
+
+	if (pod && hashmap__find(&labels->given, pod, &label) &&
+	    cgroup_node__ident(pod, CGROUP_KIND_POD, uid) &&
+	    !hashmap__add(&labels->retired, pod, label))
+		hashmap__delete(&labels->given, pod, NULL, NULL);
 }
 
 static void labels__born(struct cgroup_listener *listener, struct cgroup_node *node)
 {
 	struct cgroup_labels *labels = container_of(listener, struct cgroup_labels, listener);
 	char ident[CGROUP_IDENT_SIZE];
+
+	relabel_pod(labels, node->parent);
 
 	for (enum cgroup_kind kind = 0; kind < CGROUP_KIND_NR; kind++) {
 		struct claim *claim;
@@ -107,6 +146,8 @@ static void labels__forget(struct cgroup_listener *listener, struct cgroup_node 
 
 	if (hashmap__delete(&labels->given, node, NULL, &label))
 		free(label);
+	if (hashmap__delete(&labels->retired, node, NULL, &label))
+		free(label);
 
 	for (enum cgroup_kind kind = 0; kind < CGROUP_KIND_NR; kind++) {
 		struct claim *key, *claim;
@@ -123,10 +164,11 @@ static void labels__forget(struct cgroup_listener *listener, struct cgroup_node 
 	}
 }
 
-/* Whether another cgroup, nested no deeper than @nesting, has a claim to @ident. */
+/* Whether another cgroup, nested no deeper than @node, has a claim to @ident. */
 static bool has_rival(struct cgroup_labels *labels, const struct cgroup_node *node,
-		      enum cgroup_kind kind, const char *ident, int nesting, char *label)
+		      enum cgroup_kind kind, const char *ident)
 {
+	int nesting = cgroup_node__nesting(node);
 	struct claim *key = labels->incomplete ? NULL : claim__new(NULL, kind, ident);
 	struct hashmap_entry *entry;
 	bool found = false;
@@ -142,8 +184,6 @@ static bool has_rival(struct cgroup_labels *labels, const struct cgroup_node *no
 		if (found)
 			break;
 	}
-	if (label)
-		strcpy(label, key->label);
 	free(key);
 	return found;
 }
@@ -163,11 +203,19 @@ static bool pod_name_label(struct cgroup_labels *labels, const struct cgroup_nod
 	/* A StatefulSet's new pod has the name of the old one. */
 	for (size_t i = 0; i < pods->nr; i++) {
 		if (!strcmp(pods->pods[i].name, name) &&
-		    has_rival(labels, node, CGROUP_KIND_POD, pods->pods[i].uid, INT_MAX, NULL))
+		    has_rival(labels, node, CGROUP_KIND_POD, pods->pods[i].uid))
 			return false;
 	}
 	scnprintf(label, LABEL_SIZE, "%s%s", cgroup_kind__prefix(CGROUP_KIND_POD), name);
 	return true;
+}
+
+/* A selector would take the name "6b95" for the start of an outer container's id. */
+static bool could_be_outer_id(const struct cgroup_node *node, enum cgroup_kind kind,
+			      const char *ident)
+{
+	return !ident[strspn(ident, "0123456789abcdefABCDEF")] &&
+	       !cgroup_ident__is_id(kind, ident) && cgroup_node__nesting(node);
 }
 
 static bool own_label(struct cgroup_labels *labels, const struct cgroup_node *node, char *label)
@@ -179,8 +227,8 @@ static bool own_label(struct cgroup_labels *labels, const struct cgroup_node *no
 			continue;
 		if (kind == CGROUP_KIND_POD && pod_name_label(labels, node, ident, label))
 			return true;
-		if (!has_rival(labels, node, kind, ident, cgroup_node__nesting(node), label))
-			return true;
+		if (!could_be_outer_id(node, kind, ident) && !has_rival(labels, node, kind, ident))
+			return short_label(kind, ident, label);
 	}
 	return false;
 }
@@ -229,6 +277,7 @@ struct cgroup_labels *cgroup_labels__new(struct cgroup_tree *tree, enum cgroup_f
 	labels->listener.forget = labels__forget;
 	hashmap__init(&labels->claims, claim_hash, claim_equal, NULL);
 	hashmap__init(&labels->given, cgroup_node__hash, cgroup_node__equal, NULL);
+	hashmap__init(&labels->retired, cgroup_node__hash, cgroup_node__equal, NULL);
 
 	cgroup_tree__for_each(tree, node)
 		labels__born(&labels->listener, node);
@@ -247,6 +296,9 @@ void cgroup_labels__delete(struct cgroup_labels *labels)
 			free((void *)entry->pkey);
 		hashmap__for_each_entry(&labels->given, entry, bucket)
 			free(entry->pvalue);
+		hashmap__for_each_entry(&labels->retired, entry, bucket)
+			free(entry->pvalue);
+		hashmap__clear(&labels->retired);
 		hashmap__clear(&labels->claims);
 		hashmap__clear(&labels->given);
 		cgroup_pods__exit(&labels->pods);

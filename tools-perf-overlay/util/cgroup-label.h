@@ -37,8 +37,9 @@ void cgroup_labels__delete(struct cgroup_labels *labels);
  * @labels: The labels.
  * @node: The node.
  *
- * Return: Never NULL, and the same for as long as @node and @labels exist.  It is
- * raw: print it through escape.h.
+ * Return: Never NULL, and valid for as long as @node and @labels exist.  Only a new
+ * pod's answer changes, once, when its name becomes known.  It is raw: print it
+ * through escape.h.
  */
 const char *cgroup_labels__get(struct cgroup_labels *labels, const struct cgroup_node *node);
 

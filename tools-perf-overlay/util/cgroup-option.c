@@ -2,6 +2,7 @@
 #include "cgroup-option.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <linux/kernel.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,18 +10,21 @@
 
 #include "cap.h"
 #include "cgroup.h"
+#include "cgroup-copy.h"
 #include "cgroup-select.h"
 #include "cgroup-tree.h"
 #include "debug.h"
 #include "escape.h"
 #include "evlist.h"
 #include "evsel.h"
-#include "metricgroup.h"
 #include "rlimit.h"
 #include "sample.h"
 #include "strbuf.h"
 #include "target.h"
 #include "tool_pmu.h"
+
+/* Finding the dead takes a walk of the mount, so let some gather. */
+#define UPDATES_PER_PRUNE	1024
 
 int cgroup_option__parse(const struct option *opt, const char *arg, int unset)
 {
@@ -63,7 +67,7 @@ int cgroup_option__resolve(struct cgroup_option *opt, struct target *target)
 
 	opt->nr_typed = evlist__nr_entries(*opt->evlist);
 	err = cgroup_selector__resolve(opt->sel, opt->tree,
-				       opt->is_default ? CGROUP_SELECT_FOLLOW : 0);
+				       opt->is_default || opt->follow ? CGROUP_SELECT_FOLLOW : 0);
 	if (err || !opt->is_default)
 		return err;
 
@@ -77,7 +81,7 @@ bool cgroup_option__is_paired(const struct cgroup_option *opt)
 {
 	size_t nr_items = cgroup_selector__nr_items(opt->sel);
 
-	if (opt->is_default || nr_items < 2)
+	if (opt->is_default || nr_items < 2 || cgroup_selector__has_file(opt->sel))
 		return false;
 
 	/* Empty items at the end need no event. */
@@ -173,105 +177,17 @@ static int pair_events(struct cgroup_option *opt)
 static bool is_after_option(const struct cgroup_option *opt, int idx)
 {
 	return opt->nr_before && idx >= opt->nr_before && idx < opt->nr_typed &&
-	       cgroup_selector__nr_items(opt->sel) == 1;
-}
-
-/* Events and their metrics, until they can join the evlist that they are copied from. */
-struct copies {
-	struct list_head	events;
-	struct rblist		metrics;
-};
-
-/* Copy the events that have the cgroup @from, for the cgroup @to. */
-static int copy_events(struct evlist *evlist, struct copies *copies, struct cgroup *from,
-		       struct cgroup *to)
-{
-	struct evsel **copy_of = calloc(evlist__nr_entries(evlist), sizeof(*copy_of));
-	struct evlist *batch = evlist__new();
-	struct evsel *evsel, *copy;
-	int err = -ENOMEM;
-
-	if (!copy_of || !batch)
-		goto out;
-
-	/* Metrics find their events by index, so there is a copy of each at first. */
-	evlist__for_each_entry(evlist, evsel) {
-		if (evsel->cgrp == from && !list_empty(&evsel->bpf_filters)) {
-			pr_err("Error: %s has a BPF filter, and so can be opened for one cgroup only.\n",
-			       evsel__name(evsel));
-			err = -EINVAL;
-			goto out;
-		}
-		copy = evsel__clone(evsel);
-		if (!copy)
-			goto out;
-		copy_of[evsel->core.idx] = copy;
-		evlist__add(batch, copy);
-	}
-
-	evlist__for_each_entry(evlist, evsel) {
-		copy = copy_of[evsel->core.idx];
-		evsel__set_leader(copy, copy_of[evsel__leader(evsel)->core.idx]);
-		if (evsel->metric_leader)
-			copy->metric_leader = copy_of[evsel->metric_leader->core.idx];
-		if (evsel->first_wildcard_match)
-			copy->first_wildcard_match = copy_of[evsel->first_wildcard_match->core.idx];
-	}
-
-	err = metricgroup__copy_metric_events(batch, to, &copies->metrics,
-					      evlist__metric_events(evlist));
-	if (err)
-		goto out;
-
-	evlist__for_each_entry_safe(batch, evsel, copy) {
-		if (copy->cgrp != from)
-			continue;
-		cgroup__put(copy->cgrp);
-		copy->cgrp = cgroup__get(to);
-		evlist__remove(batch, copy);
-		list_add_tail(&copy->core.node, &copies->events);
-	}
-out:
-	evlist__put(batch);
-	free(copy_of);
-	return err;
-}
-
-/* Move the copies and their metrics to the end of @evlist. */
-static int join_copies(struct evlist *evlist, struct copies *copies)
-{
-	struct rblist *metrics = &copies->metrics;
-	struct evsel *evsel, *next;
-	struct rb_node *node;
-
-	__evlist__for_each_entry_safe(&copies->events, next, evsel) {
-		list_del_init(&evsel->core.node);
-		evlist__add(evlist, evsel);
-	}
-
-	while ((node = rblist__entry(metrics, 0))) {
-		struct metric_event *from = container_of(node, struct metric_event, nd), *to;
-
-		to = metricgroup__lookup(evlist__metric_events(evlist), from->evsel,
-					 /*create=*/true);
-		if (!to)
-			return -ENOMEM;
-		to->is_default = from->is_default;
-		list_splice_init(&from->head, &to->head);
-		rblist__remove_node(metrics, node);
-	}
-	return 0;
+	       cgroup_selector__nr_items(opt->sel) == 1 && !cgroup_selector__has_file(opt->sel);
 }
 
 static int spread_events(struct cgroup_option *opt)
 {
 	struct evlist *evlist = *opt->evlist;
 	struct cgroup *first = NULL;
-	struct copies copies;
+	struct cgroup_copies copies;
 	int err = 0;
 
-	INIT_LIST_HEAD(&copies.events);
-	metricgroup__rblist_init(&copies.metrics);
+	cgroup_copies__init(&copies);
 
 	for (size_t i = 0; i < cgroup_selector__nr(opt->sel) && !err; i++) {
 		struct cgroup_node *node = cgroup_selector__node(opt->sel, i);
@@ -291,7 +207,7 @@ static int spread_events(struct cgroup_option *opt)
 		nr_cgroups++;
 
 		if (first) {
-			err = copy_events(evlist, &copies, first, cgrp);
+			err = cgroup_copies__add(&copies, evlist, first, cgrp);
 			opt->copied = true;
 			cgroup__put(cgrp);
 			continue;
@@ -305,8 +221,7 @@ static int spread_events(struct cgroup_option *opt)
 	}
 
 	/* Also after an error: the evlist is who frees them. */
-	err = join_copies(evlist, &copies) ?: err;
-	metricgroup__rblist_exit(&copies.metrics);
+	err = cgroup_copies__join(&copies, evlist) ?: err;
 	if (!first)
 		return err ?: -ENOENT;
 
@@ -326,7 +241,7 @@ static bool has_twin_in_cgroup(struct evlist *evlist, struct evsel *evsel)
 }
 
 /* An empty item asks for the whole machine, and so does naming an event twice. */
-static void warn_whole_machine(const struct cgroup_option *opt)
+void cgroup_option__warn(const struct cgroup_option *opt)
 {
 	size_t nr_paired = cgroup_option__is_paired(opt) ? cgroup_selector__nr_items(opt->sel) : 0;
 	struct strbuf names = STRBUF_INIT;
@@ -369,24 +284,39 @@ int cgroup_option__apply(struct cgroup_option *opt)
 	evlist__for_each_entry(*opt->evlist, evsel)
 		evsel->bpf_counter &= !evsel->cgrp;
 
-	if (!opt->has_default)
-		warn_whole_machine(opt);
+	if (!opt->warn_later)
+		cgroup_option__warn(opt);
 	return 0;
+}
+
+static void update_tree(struct cgroup_option *opt)
+{
+	bool tidy = ++opt->nr_updates % UPDATES_PER_PRUNE == 0;
+	int err = tidy ? cgroup_tree__rescan(opt->tree) : cgroup_tree__update(opt->tree);
+
+	if (tidy)
+		cgroup_tree__prune(opt->tree);
+	opt->err = opt->err ?: err;
 }
 
 bool cgroup_option__drops(struct cgroup_option *opt, const struct perf_sample *sample)
 {
+	struct cgroup_node *node;
+
 	if (!opt->filters || sample->evsel->cgrp)
 		return false;
 
 	/* Ids count up, so a lower one than this is not news. */
 	if (sample->cgroup > opt->newest_id) {
 		opt->newest_id = sample->cgroup;
-		cgroup_tree__update(opt->tree);
+		update_tree(opt);
 	}
-	if (cgroup_selector__covers(opt->sel, cgroup_tree__find_id(opt->tree, sample->cgroup)))
+
+	node = cgroup_tree__find_id(opt->tree, sample->cgroup);
+	if (cgroup_selector__covers(opt->sel, node))
 		return false;
 
+	opt->nr_unknown += !node;
 	opt->nr_dropped++;
 	return true;
 }
@@ -394,8 +324,15 @@ bool cgroup_option__drops(struct cgroup_option *opt, const struct perf_sample *s
 int cgroup_option__finish(struct cgroup_option *opt)
 {
 	if (opt->filters)
-		cgroup_tree__update(opt->tree);
-	return cgroup_selector__finish(opt->sel);
+		update_tree(opt);
+
+	if (opt->nr_unknown)
+		pr_warning("Warning: dropped %" PRIu64 " events of cgroups with no known path; some may have matched.\n"
+			   "Select a single parent instead, for the kernel to filter by.\n",
+			   opt->nr_unknown);
+	if (opt->err)
+		pr_err("Error: not all new cgroups were followed: %s\n", strerror(-opt->err));
+	return cgroup_selector__finish(opt->sel) ?: opt->err;
 }
 
 void cgroup_option__exit(struct cgroup_option *opt)

@@ -31,7 +31,8 @@ struct target;
  *             that nothing is sampled twice.
  * @is_default: It is for all events that have no cgroup of their own, and the
  *              command passes each sample to cgroup_option__drops().
- * @has_default: Another option is for the events that this one leaves out.
+ * @warn_later: More events are to come: the command calls cgroup_option__warn().
+ * @follow: The command measures later matches itself, so a pattern may wait.
  * @sel: The selector; NULL without -G.
  * @tree: The cgroups, once resolved.
  * @nr_before: How many events stood before the first -G.
@@ -39,13 +40,17 @@ struct target;
  * @copied: cgroup_option__apply() made a copy of the events for each cgroup.
  * @filters: With @is_default: the events are system wide, and samples are dropped.
  * @nr_dropped: How many were.
+ * @nr_unknown: How many of those had a cgroup that the tree does not know.
+ * @nr_updates: How often the tree was updated for a sample.
+ * @err: The first failure of that.
  * @newest_id: The highest cgroup id that the tree was brought up to date for.
  */
 struct cgroup_option {
 	struct evlist		**evlist;
 	bool			outermost;
 	bool			is_default;
-	bool			has_default;
+	bool			warn_later;
+	bool			follow;
 	struct cgroup_selector	*sel;
 	struct cgroup_tree	*tree;
 	int			nr_before;
@@ -53,6 +58,9 @@ struct cgroup_option {
 	bool			copied;
 	bool			filters;
 	u64			nr_dropped;
+	u64			nr_unknown;
+	u64			nr_updates;
+	int			err;
 	u64			newest_id;
 };
 
@@ -72,8 +80,8 @@ int cgroup_option__resolve(struct cgroup_option *opt, struct target *target);
  * cgroup_option__is_paired() - Whether the n-th item goes with the n-th event.
  * @opt: A resolved option.
  *
- * That is so for two or more items and at least as many events.  Otherwise each
- * event is for each of the cgroups.
+ * That is so for two or more items and at least as many events, unless there is
+ * an @FILE.  Otherwise each event is for each of the cgroups.
  */
 bool cgroup_option__is_paired(const struct cgroup_option *opt);
 
@@ -89,6 +97,12 @@ bool cgroup_option__is_paired(const struct cgroup_option *opt);
 int cgroup_option__apply(struct cgroup_option *opt);
 
 /**
+ * cgroup_option__warn() - The warning of cgroup_option__apply(), for @warn_later.
+ * @opt: The option.
+ */
+void cgroup_option__warn(const struct cgroup_option *opt);
+
+/**
  * cgroup_option__drops() - Whether a sample is from a cgroup that is not selected.
  * @opt: The option.
  * @sample: The sample, with its evsel.
@@ -99,7 +113,7 @@ bool cgroup_option__drops(struct cgroup_option *opt, const struct perf_sample *s
  * cgroup_option__finish() - Name the cgroups that came too late to be measured.
  * @opt: The option.
  *
- * Return: 0, or -ENOENT if a pattern was waited for in vain.
+ * Return: 0, or a negative errno; -ENOENT if a pattern was waited for in vain.
  */
 int cgroup_option__finish(struct cgroup_option *opt);
 void cgroup_option__exit(struct cgroup_option *opt);

@@ -57,14 +57,6 @@ enum cgroup_kind cgroup_text__kind(const char *text, const char **rest)
 	return kind;
 }
 
-/* The byte that a "\xNN" at @s stands for, or -1. */
-static int hex_escape(const char *s)
-{
-	if (s[0] != '\\' || s[1] != 'x' || !isxdigit(s[2]) || !isxdigit(s[3]))
-		return -1;
-	return strtol((char []){ s[2], s[3], '\0' }, NULL, 16);
-}
-
 /* Whether @text is how one of the escapers may have printed @path. */
 static bool is_printed_as(const char *path, const char *text)
 {
@@ -73,7 +65,7 @@ static bool is_printed_as(const char *path, const char *text)
 
 		if (*text == *path)
 			text++;
-		else if ((c < 0x20 || c >= 0x7f || c == ';') && hex_escape(text) == c)
+		else if ((c < 0x20 || c >= 0x7f || c == ';') && cgroup_text__hex(text) == c)
 			text += 4;
 		else
 			return false;
@@ -163,7 +155,7 @@ static enum fit unit_fit(const char *unit, const char *name)
 	for (; *name; name++) {
 		if (*unit == *name) {
 			unit++;
-		} else if (hex_escape(unit) == (unsigned char)*name) {
+		} else if (cgroup_text__hex(unit) == (unsigned char)*name) {
 			unit += 4;
 			fit = FIT_LOOSE;
 		} else {
@@ -225,37 +217,42 @@ static const struct cgroup_node *find_base(const struct cgroup_node *node, const
 	return base;
 }
 
-static bool match_pod_name(struct cgroup_scope *scope, const char *text,
-			   const struct cgroup_node *node)
+/* If @text names @node by the name of a pod, that pod's nesting; otherwise -1. */
+static int match_pod_name(struct cgroup_scope *scope, const char *text,
+			  const struct cgroup_node *node)
 {
 	char name[CGROUP_IDENT_SIZE], uid[CGROUP_IDENT_SIZE];
 	const char *rest, *pod_name;
 
 	if (cgroup_text__kind(text, &rest) != CGROUP_KIND_POD)
-		return false;
+		return -1;
 
 	rest = split_name(rest, 2, name);
 	node = rest ? find_base(node, rest) : NULL;
 	if (!node || !cgroup_node__ident(node, CGROUP_KIND_POD, uid))
-		return false;
+		return -1;
 
 	pod_name = cgroup_pods__name(&scope->pods, uid);
-	return pod_name && !strcmp(pod_name, name);
+	return pod_name && !strcmp(pod_name, name) ? cgroup_node__nesting(node) : -1;
 }
 
-static bool has_pod_name(struct cgroup_scope *scope, const char *text)
+/* The nesting of the outermost pod that @text names, or -1. */
+static int pod_nesting(struct cgroup_scope *scope, const char *text)
 {
+	int least[2] = { -1, -1 };
 	struct cgroup_node *node;
 	const char *rest;
 
 	if (cgroup_text__kind(text, &rest) != CGROUP_KIND_POD || !strchr(rest, '/'))
-		return false;
+		return -1;
 
 	cgroup_tree__for_each(scope->tree, node) {
-		if (match_pod_name(scope, text, node))
-			return true;
+		int nesting = match_pod_name(scope, text, node);
+
+		if (nesting >= 0 && (least[node->alive] < 0 || nesting < least[node->alive]))
+			least[node->alive] = nesting;
 	}
-	return false;
+	return least[true] >= 0 ? least[true] : least[false];
 }
 
 static bool match_label(const char *text, const struct cgroup_node *node)
@@ -365,10 +362,10 @@ static const char *find_candidates(struct cgroup_scope *scope, const char *text,
 		if (!fit)
 			continue;
 
-		/* A bare word must be unique.  A dead cgroup gives way to a living one. */
+		/* A bare word must be unique.  Else: living, then outermost, then exact. */
 		candidates__add(found, alias->node, bare ? alias->node->alive :
-				((long)alias->node->alive << 28) + ((long)fit << 24) -
-				cgroup_node__nesting(alias->node));
+				((long)alias->node->alive << 28) + fit -
+				4 * cgroup_node__nesting(alias->node));
 	}
 	return rest;
 }
@@ -378,7 +375,7 @@ bool cgroup_scope__has(struct cgroup_scope *scope, const char *text)
 	struct candidates found = {};
 	const char *rest;
 
-	if (find_by_path(scope->tree, text) || has_pod_name(scope, text))
+	if (find_by_path(scope->tree, text) || pod_nesting(scope, text) >= 0)
 		return true;
 	if (cgroup_text__kind(text, &rest) == CGROUP_KIND_NR)
 		return false;
@@ -408,7 +405,8 @@ static int resolve_label(struct cgroup_rule *rule, struct cgroup_scope *scope)
 	struct cgroup_node *node;
 	const char *rest;
 
-	if (has_pod_name(scope, rule->text)) {
+	rule->nesting = pod_nesting(scope, rule->text);
+	if (rule->nesting >= 0) {
 		rule->type = CGROUP_RULE_POD_NAME;
 		return 0;
 	}
@@ -519,7 +517,7 @@ static int build_pattern(const struct cgroup_tree *tree, const char *text, struc
 	int err = strbuf_addstr(buf, rest ? "^" : "");
 
 	for (text = rest ?: text; *text && !err; text++) {
-		if (hex_escape(text) >= 0)
+		if (cgroup_text__hex(text) >= 0)
 			err = strbuf_addch(buf, '\\');
 		else if (text[0] == '\\' && text[1])
 			err = strbuf_addch(buf, *text++);
@@ -632,7 +630,7 @@ bool cgroup_rule__match(struct cgroup_rule *rule, struct cgroup_scope *scope,
 	case CGROUP_RULE_PATH:
 		return by_path;
 	case CGROUP_RULE_POD_NAME:
-		match = match_pod_name(scope, rule->text, node);
+		match = match_pod_name(scope, rule->text, node) == rule->nesting;
 		break;
 	case CGROUP_RULE_PATTERN:
 		match = by_path || match_pattern(rule, node);
@@ -645,7 +643,8 @@ bool cgroup_rule__match(struct cgroup_rule *rule, struct cgroup_scope *scope,
 			rule->spelled &= by_path;
 			return !set_path(rule, node->path);
 		}
-		match = match_pod_name(scope, rule->text, node);
+		rule->nesting = match_pod_name(scope, rule->text, node);
+		match = rule->nesting >= 0;
 		if (match)
 			rule->type = CGROUP_RULE_POD_NAME;
 		break;

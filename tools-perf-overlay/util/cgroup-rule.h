@@ -50,6 +50,7 @@ enum cgroup_rule_type {
  * @text: What was typed, which the rule owns.
  * @type: How it was read.
  * @path: For CGROUP_RULE_PATH the path; otherwise @text as a path, or NULL.
+ * @nesting: For CGROUP_RULE_POD_NAME, that of the real pod; see cgroup_node__nesting().
  * @regex: A pattern as a basic and as an extended expression.
  * @usable: Which of @regex compiled, and were not ruled out by a match of the other.
  * @slash: The pattern expects paths to start with a slash.
@@ -60,6 +61,7 @@ struct cgroup_rule {
 	char			*text;
 	enum cgroup_rule_type	type;
 	char			*path;
+	int			nesting;
 	regex_t			regex[2];
 	bool			usable[2];
 	bool			slash;

@@ -2,6 +2,7 @@
 #include "cgroup-runtime.h"
 
 #include <dirent.h>
+#include <linux/ctype.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
 #include <linux/zalloc.h>
@@ -22,6 +23,13 @@ const char *cgroup_kind__prefix(enum cgroup_kind kind)
 	};
 
 	return prefixes[kind];
+}
+
+int cgroup_text__hex(const char *s)
+{
+	if (s[0] != '\\' || s[1] != 'x' || !isxdigit(s[2]) || !isxdigit(s[3]))
+		return -1;
+	return strtol((char []){ s[2], s[3], '\0' }, NULL, 16);
 }
 
 static const char *skip_prefix(const char *s, const char *prefix)

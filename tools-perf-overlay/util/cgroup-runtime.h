@@ -28,6 +28,12 @@ enum cgroup_kind {
 const char *cgroup_kind__prefix(enum cgroup_kind kind);
 
 /**
+ * cgroup_text__hex() - The byte that an escape like systemd's stands for, or -1.
+ * @s: Text that may start with a backslash, an x and two hex digits.
+ */
+int cgroup_text__hex(const char *s);
+
+/**
  * cgroup_node__ident() - What a cgroup is called by whoever made it.
  * @node: The cgroup.
  * @kind: What to take it for.

@@ -65,6 +65,7 @@ struct match {
  * @on_match: The user's callback.
  * @on_match_arg: Its argument.
  * @has_pattern: A rule is a pattern.
+ * @has_file: A rule is from a file.
  * @has_pod: A rule may need the names of pods.
  * @resolved: cgroup_selector__resolve() succeeded.
  * @ever_matched: There has been a match.
@@ -88,6 +89,7 @@ struct cgroup_selector {
 	void			(*on_match)(struct cgroup_node *node, void *arg);
 	void			*on_match_arg;
 	bool			has_pattern;
+	bool			has_file;
 	bool			has_pod;
 	bool			resolved;
 	bool			ever_matched;
@@ -274,6 +276,7 @@ static int add_file(struct cgroup_selector *sel, const char *name)
 		err = -EINVAL;
 	}
 
+	sel->has_file = true;
 	if (strstarts(next, utf8_bom))
 		next += strlen(utf8_bom);
 	while (next && !err)
@@ -600,6 +603,11 @@ const char *cgroup_selector__text(const struct cgroup_selector *sel)
 bool cgroup_selector__has_pattern(const struct cgroup_selector *sel)
 {
 	return sel->has_pattern;
+}
+
+bool cgroup_selector__has_file(const struct cgroup_selector *sel)
+{
+	return sel->has_file;
 }
 
 size_t cgroup_selector__nr_items(const struct cgroup_selector *sel)

@@ -144,6 +144,14 @@ const char *cgroup_selector__text(const struct cgroup_selector *sel);
  */
 bool cgroup_selector__has_pattern(const struct cgroup_selector *sel);
 
+/**
+ * cgroup_selector__has_file() - Whether items came from an @FILE.
+ * @sel: A resolved selector.
+ *
+ * Those must not be paired with events: a file's length would change its meaning.
+ */
+bool cgroup_selector__has_file(const struct cgroup_selector *sel);
+
 /*
  * The items of a resolved selector, for pairing them with events.  Empty items
  * count, and each line of an @FILE is one.

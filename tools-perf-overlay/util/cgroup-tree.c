@@ -259,7 +259,7 @@ static struct cgroup_node *visit(struct cgroup_tree *tree, struct cgroup_node *p
 	return node;
 }
 
-/* No directory stays open on the way down, so any depth will do. */
+/* No directory stays open on the way down, so depth costs no descriptors. */
 static int walk(struct cgroup_tree *tree, struct cgroup_node *parent)
 {
 	struct strbuf children = STRBUF_INIT;
@@ -272,6 +272,14 @@ static int walk(struct cgroup_tree *tree, struct cgroup_node *parent)
 
 		memcpy(&child, children.buf + pos, sizeof(child));
 		pos += sizeof(child) + strlen(name) + 1;
+
+		if (strlen(parent->path) + strlen(name) >= CGROUP_PATH_MAX) {
+			if (!tree->too_long)
+				pr_warning("Warning: paths of over %d bytes get no name, as below %.80s...\n",
+					   CGROUP_PATH_MAX, ESCAPED(parent->path));
+			tree->too_long = true;
+			continue;
+		}
 
 		node = visit(tree, parent, child.id, name);
 		if (!node) {
@@ -511,6 +519,8 @@ void cgroup_tree__warn_unnamed(const struct cgroup_tree *tree, size_t nr)
 		pr_warning("The file lacks the names: record with --all-cgroups, on the host.\n");
 	else if (cgroup_mount__is_partial(mnt))
 		cgroup_mount__print_hint();
+	else if (tree->too_long)
+		pr_warning("Some paths are longer than %d bytes.\n", CGROUP_PATH_MAX);
 	else if (!tree->watch)
 		pr_warning("Naming short-lived cgroups needs Linux 5.7, CAP_PERFMON and some locked memory.\n");
 	else if (tree->watch->overflows)

@@ -7,6 +7,9 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+/* A walk leaves out longer paths, which would let a tenant use up memory. */
+#define CGROUP_PATH_MAX	8192
+
 /*
  * The cgroups of the hierarchy that has the perf_event controller, by id and by
  * path.  A live tree mirrors a mount; a recorded one is filled by its owner.
@@ -81,6 +84,7 @@ struct cgroup_listener {
  * @by_path: Private.
  * @listeners: Private.
  * @scan: Private.
+ * @too_long: A cgroup was left out for the length of its path.
  */
 struct cgroup_tree {
 	struct cgroup_node	*root;
@@ -94,6 +98,7 @@ struct cgroup_tree {
 	struct hashmap		*by_path;
 	struct list_head	listeners;
 	unsigned int		scan;
+	bool			too_long;
 };
 
 #define cgroup_tree__for_each(tree, node) list_for_each_entry(node, &(tree)->nodes, list)

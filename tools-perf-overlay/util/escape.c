@@ -14,7 +14,8 @@ enum {
 	ESC_SEMICOLON	= 1 << 1,
 	ESC_CSV_QUOTES	= 1 << 2,
 	ESC_JSON	= 1 << 3,
-	ESC_LINES	= 1 << 4,
+	ESC_KEEP_TAB	= 1 << 4,
+	ESC_KEEP_LINES	= 1 << 5,
 };
 
 /* One character of the input, and what is written for it. */
@@ -58,7 +59,7 @@ static bool is_unsafe(u32 c)
 
 static bool needs_hex(u32 c, unsigned int how)
 {
-	if ((how & ESC_LINES) && (c == '\n' || c == '\t'))
+	if (((how & ESC_KEEP_TAB) && c == '\t') || ((how & ESC_KEEP_LINES) && c == '\n'))
 		return false;
 	return ((how & ESC_CONTROL) && is_unsafe(c)) || ((how & ESC_SEMICOLON) && c == ';');
 }
@@ -203,9 +204,9 @@ char *escape__term_buf(char *buf, size_t size, const char *s)
 	return escape_buf(buf, size, s, ESC_CONTROL);
 }
 
-int escape__term_lines(FILE *fp, const char *s)
+int escape__term_layout(FILE *fp, const char *s, bool newlines)
 {
-	return escape_file(fp, s, ESC_CONTROL | ESC_LINES);
+	return escape_file(fp, s, ESC_CONTROL | ESC_KEEP_TAB | (newlines ? ESC_KEEP_LINES : 0));
 }
 
 int escape__term_width(const char *s)

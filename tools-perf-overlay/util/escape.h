@@ -2,6 +2,7 @@
 #ifndef __PERF_ESCAPE_H
 #define __PERF_ESCAPE_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdio.h>
 
@@ -51,8 +52,8 @@ char *escape__csv_buf(char *buf, size_t size, const char *s, const char *sep);
 int escape__term(FILE *fp, const char *s);
 char *escape__term_buf(char *buf, size_t size, const char *s);
 
-/* The same for text that has a layout of its own: tabs and newlines stay. */
-int escape__term_lines(FILE *fp, const char *s);
+/* The same for text that has a layout of its own: tabs stay, and maybe newlines. */
+int escape__term_layout(FILE *fp, const char *s, bool newlines);
 
 /* For a message: the same, in a buffer that lasts until the end of the block. */
 #define ESCAPED(s)	escape__term_buf((char [1024]) {}, 1024, s)

@@ -12,6 +12,8 @@
 #include "cgroup-select.h"
 #include "cgroup-tree.h"
 #include "cgroup.h"
+#include "debug.h"
+#include "evlist.h"
 #include "hashmap.h"
 #include "hist-names.h"
 #include "hist.h"
@@ -32,7 +34,8 @@
 struct cgroup_row {
 	u64	id;
 	char	*path;
-	char	*name;
+	bool	used;
+	char	name[];
 };
 
 static size_t path__hash(long key, void *ctx __maybe_unused)
@@ -48,8 +51,13 @@ static bool path__equal(long a, long b, void *ctx __maybe_unused)
 static void cgroup_row__delete(struct cgroup_row *row)
 {
 	free(row->path);
-	free(row->name);
 	free(row);
+}
+
+void hist_cgroup_opts__warn_unused(const struct hist_cgroup_opts *opts)
+{
+	if (hist_cgroup_opts__shape_column(opts) && !perf_hpp_list.cgroup)
+		ui__warning("--cgroup-depth and --cgroup-format need '-s cgroup'.\n");
 }
 
 struct hist_cgroups *hist_cgroups__new(struct cgroup_tree *tree,
@@ -96,15 +104,15 @@ void hist_cgroups__delete(struct hist_cgroups *cgroups)
 static struct cgroup_row *hist_cgroups__add_row(struct hist_cgroups *cgroups, u64 id,
 						const char *path, const char *name)
 {
-	struct cgroup_row *row = zalloc(sizeof(*row));
+	struct cgroup_row *row = zalloc(sizeof(*row) + strlen(name) + 1);
 
 	if (!row)
 		return NULL;
 
-	row->id = id ?: MADE_UP_ID + hashmap__size(cgroups->rows);
+	row->id = id ?: MADE_UP_ID + cgroups->nr_made_up++;
 	row->path = strdup(path);
-	row->name = strdup(name);
-	if (!row->path || !row->name || hashmap__add(cgroups->rows, row->path, row)) {
+	memcpy(row->name, name, strlen(name));
+	if (!row->path || hashmap__add(cgroups->rows, row->path, row)) {
 		cgroup_row__delete(row);
 		return NULL;
 	}
@@ -184,6 +192,43 @@ void hist_cgroups__resolve(struct hist_cgroups *cgroups, struct hist_entry *he)
 		cgroups->selected_samples += he->stat.nr_events;
 
 	mutex_unlock(&cgroups->lock);
+}
+
+static void cgroup_name__mark_used(const char *name)
+{
+	if (name)
+		((struct cgroup_row *)(name - offsetof(struct cgroup_row, name)))->used = true;
+}
+
+void hist_cgroups__prune(struct hist_cgroups *cgroups, struct evlist *evlist)
+{
+	struct hashmap_entry *entry, *tmp;
+	struct evsel *evsel;
+	size_t bucket;
+
+	evlist__for_each_entry(evlist, evsel) {
+		struct hists *hists = evsel__hists(evsel);
+		struct rb_node *nd = rb_first_cached(&hists->entries);
+
+		cgroup_name__mark_used(hists->cgroup_filter);
+		for (; nd; nd = __rb_hierarchy_next(nd, HMD_FORCE_CHILD)) {
+			struct hist_entry *he = rb_entry(nd, struct hist_entry, rb_node);
+
+			cgroup_name__mark_used(he->cgroup_name);
+		}
+	}
+
+	hashmap__for_each_entry_safe(cgroups->rows, entry, tmp, bucket) {
+		struct cgroup_row *row = entry->pvalue;
+
+		if (row->used) {
+			row->used = false;
+		} else {
+			hashmap__delete(cgroups->rows, row->path, NULL, NULL);
+			cgroup_row__delete(row);
+		}
+	}
+	cgroup_tree__prune(cgroups->tree);
 }
 
 const char *hist_entry__cgroup_name(struct hist_entry *he)

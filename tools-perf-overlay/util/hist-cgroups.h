@@ -20,6 +20,7 @@
 
 struct cgroup_selector;
 struct cgroup_tree;
+struct evlist;
 struct hashmap;
 struct hist_entry;
 struct hists;
@@ -40,6 +41,9 @@ static inline bool hist_cgroup_opts__shape_column(const struct hist_cgroup_opts 
 	return opts->depth != CGROUP_DEPTH_ALL || opts->format != CGROUP_FORMAT_PATH;
 }
 
+/** hist_cgroup_opts__warn_unused() - After setup_sorting(), say if @opts have no column. */
+void hist_cgroup_opts__warn_unused(const struct hist_cgroup_opts *opts);
+
 /**
  * struct hist_cgroups - The rows of all events.
  * @lock: Guards the rest, for perf top, which updates the tree in another thread.
@@ -49,6 +53,7 @@ static inline bool hist_cgroup_opts__shape_column(const struct hist_cgroup_opts 
  * @rows: By path.  A row outlives its cgroups, as entries point to its name.
  * @depth: As in struct hist_cgroup_opts.
  * @show_ids: Name a cgroup that is not in the tree "cgroup:ID", not "unknown".
+ * @nr_made_up: Rows that have no id of the kernel's.
  * @nr_unnamed: Rows with such a name.
  * @unnamed_samples: Samples of cgroups that are not in the tree.
  * @selected_samples: Samples that passed @filter.
@@ -61,6 +66,7 @@ struct hist_cgroups {
 	struct hashmap		*rows;
 	int			depth;
 	bool			show_ids;
+	u64			nr_made_up;
 	size_t			nr_unnamed;
 	u64			unnamed_samples;
 	u64			selected_samples;
@@ -83,6 +89,13 @@ void hist_cgroups__delete(struct hist_cgroups *cgroups);
  * @he: An entry that is in no tree, as its key changes.
  */
 void hist_cgroups__resolve(struct hist_cgroups *cgroups, struct hist_entry *he);
+
+/**
+ * hist_cgroups__prune() - Free dead cgroups, and the rows that no entry has.
+ * @cgroups: The rows, locked.
+ * @evlist: The events, all just resorted for output.
+ */
+void hist_cgroups__prune(struct hist_cgroups *cgroups, struct evlist *evlist);
 
 /** hist_entry__cgroup_name() - The raw text of @he's cgroup column. */
 const char *hist_entry__cgroup_name(struct hist_entry *he);

@@ -8,10 +8,87 @@
  */
 #include "hist-group.h"
 
+#include <errno.h>
+
 #include <linux/rbtree.h>
 
+#include "debug.h"
 #include "hist.h"
 #include "symbol_conf.h"
+
+/* In a hierarchy: apart from the levels of --sort, --fields and --parent. */
+#define GROUP_LEVEL -2
+
+int perf_hpp_list__set_group_keys(struct perf_hpp_list *list)
+{
+	struct perf_hpp_fmt *fmt;
+
+	perf_hpp_list__for_each_sort_list(list, fmt) {
+		if (!perf_hpp__is_sort_entry(fmt) && !perf_hpp__is_dynamic_entry(fmt)) {
+			ui__error("--group-by takes keys, and %s is a value\n", fmt->name);
+			return -EINVAL;
+		}
+		fmt->level = GROUP_LEVEL;
+		list->nr_group_keys++;
+	}
+
+	if (!list->nr_group_keys) {
+		ui__error("--group-by needs a key\n");
+		return -EINVAL;
+	}
+
+	/* A row's share of its group needs rows that do not overlap. */
+	symbol_conf.cumulate_callchain = false;
+	return 0;
+}
+
+int perf_hpp_list__check_group_columns(struct perf_hpp_list *list)
+{
+	struct perf_hpp_fmt *group = &perf_hpp__format[PERF_HPP__OVERHEAD_GROUP];
+	struct perf_hpp_fmt *in_group = &perf_hpp__format[PERF_HPP__OVERHEAD_IN_GROUP];
+	bool used = list->nr_group_keys;
+	struct perf_hpp_fmt *fmt;
+
+	perf_hpp_list__for_each_format(list, fmt)
+		used |= group->equal(group, fmt) || in_group->equal(in_group, fmt);
+
+	if (used && !list->nr_group_keys && !symbol_conf.report_hierarchy) {
+		ui__error("overhead_group and overhead_in_group need --group-by or --hierarchy\n");
+		return -EINVAL;
+	}
+
+	/* Each event has its own totals, and so its own order of groups. */
+	if (used)
+		symbol_conf.event_group = false;
+	return 0;
+}
+
+bool perf_hpp_list__is_group_key(struct perf_hpp_list *list, struct perf_hpp_fmt *column)
+{
+	struct perf_hpp_fmt *fmt;
+
+	perf_hpp_list__for_each_sort_list(list, fmt) {
+		if (fmt->level == GROUP_LEVEL && fmt->equal(fmt, column))
+			return true;
+	}
+	return false;
+}
+
+static bool hists__have_key(struct hists *hists, struct perf_hpp_fmt *fmt)
+{
+	return !perf_hpp__is_dynamic_entry(fmt) || perf_hpp__defined_dynamic_entry(fmt, hists);
+}
+
+bool hists__lack_group_keys(struct hists *hists)
+{
+	struct perf_hpp_fmt *fmt;
+
+	hists__for_each_sort_list(hists, fmt) {
+		if (fmt->level == GROUP_LEVEL && hists__have_key(hists, fmt))
+			return false;
+	}
+	return hists__has(hists, nr_group_keys);
+}
 
 static int64_t group_keys__cmp(struct hist_entry *left, struct hist_entry *right)
 {
@@ -24,7 +101,7 @@ static int64_t group_keys__cmp(struct hist_entry *left, struct hist_entry *right
 		if (cmp || !nr_keys--)
 			break;
 
-		if (!perf_hpp__is_dynamic_entry(fmt) || perf_hpp__defined_dynamic_entry(fmt, hists))
+		if (hists__have_key(hists, fmt))
 			cmp = fmt->collapse(fmt, left, right);
 	}
 	return cmp;

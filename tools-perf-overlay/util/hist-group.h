@@ -2,18 +2,45 @@
 #ifndef __PERF_HIST_GROUP_H
 #define __PERF_HIST_GROUP_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include <linux/types.h>
 
 struct hist_entry;
 struct hists;
+struct perf_hpp_fmt;
+struct perf_hpp_list;
 struct rb_root_cached;
 
 /*
  * A group is the entries that agree in the keys of --group-by, which are the
  * first nr_group_keys in the sort list.  It has nothing to do with event groups.
  */
+
+/**
+ * perf_hpp_list__set_group_keys() - Make the sort keys so far those of the groups.
+ * @list: The keys.
+ *
+ * Return: 0, or -EINVAL after an error message.
+ */
+int perf_hpp_list__set_group_keys(struct perf_hpp_list *list);
+
+/**
+ * perf_hpp_list__check_group_columns() - Check that columns about groups have groups.
+ * @list: The finished keys and columns.
+ *
+ * Return: 0, or -EINVAL after an error message.
+ */
+int perf_hpp_list__check_group_columns(struct perf_hpp_list *list);
+
+bool perf_hpp_list__is_group_key(struct perf_hpp_list *list, struct perf_hpp_fmt *column);
+
+/**
+ * hists__lack_group_keys() - Are all keys of the groups fields of other events?
+ * @hists: The histogram of an event, which is then all one group.
+ */
+bool hists__lack_group_keys(struct hists *hists);
 
 /**
  * hists__find_groups() - Put each entry in its group, and add the groups up.

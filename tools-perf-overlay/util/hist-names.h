@@ -21,7 +21,7 @@ size_t hist_name__width(const char *name);
  * hist_name__scnprintf() - Print a name, with '.' for the field separator.
  * @bf: The result.
  * @size: The size of @bf.
- * @name: The name, or NULL.
+ * @name: The name, or NULL.  It may be @bf.
  * @width: What is beyond it is cut off.
  */
 int hist_name__scnprintf(char *bf, size_t size, const char *name, size_t width);

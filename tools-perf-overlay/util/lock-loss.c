@@ -4,7 +4,6 @@
 #include "debug.h"
 #include "lock-loss.h"
 
-#define NEVER	0
 #define ALWAYS	UINT32_MAX
 
 static const struct {
@@ -25,10 +24,10 @@ static const struct {
 		"events are missing from the recording: record with a larger -m, or use -b" },
 	[LOCK_LOST_ROWS] = { "rows", ALWAYS,
 		"waits are in [other], as the map of rows was full: raise -M" },
-	[LOCK_LOST_STACKS] = { "stacks", NEVER,
-		"call stacks were not saved, so their callers are unknown: raise -M" },
+	[LOCK_LOST_STACKS] = { "stacks", 10,
+		"call stacks were not saved, so they have no caller and fail -S: raise -M" },
 	[LOCK_LOST_HOLDERS] = { "holders", 10,
-		"waits have holders in [unknown], as there were too many locks (raise -M) or holders" },
+		"waits may have wrong shares: too many holders, or too many locks for -M" },
 };
 
 const char *lock_loss__name(enum lock_loss kind)

@@ -246,12 +246,16 @@ static enum context spin_context(struct perf_sample *sample)
 
 static u64 context_cgroup(struct perf_sample *sample)
 {
-	return spin_context(sample) > CONTEXT_SPIN ? LOCK_ID_IRQ : sample->cgroup ?: LOCK_ID_UNKNOWN;
+	if (spin_context(sample) > CONTEXT_SPIN)
+		return LOCK_ID_IRQ;
+	return sample->cgroup ?: LOCK_ID_UNKNOWN;
 }
 
 static bool passes_filters(struct replay *r, struct perf_sample *sample, u64 lock, u32 flags)
 {
 	const struct lock_filter *filters = r->con->filters;
+	u32 task = r->con->target->pid ? sample->pid : sample->tid;
+	struct perf_cpu cpu = { .cpu = sample->cpu };
 	bool type = !filters->nr_types, addr = !filters->nr_addrs;
 
 	for (int i = 0; i < filters->nr_types; i++)
@@ -259,9 +263,9 @@ static bool passes_filters(struct replay *r, struct perf_sample *sample, u64 loc
 	for (int i = 0; i < filters->nr_addrs; i++)
 		addr |= filters->addrs[i] == lock;
 
-	if (r->cpus && !perf_cpu_map__has(r->cpus, (struct perf_cpu){ .cpu = sample->cpu }))
+	if (r->cpus && !perf_cpu_map__has(r->cpus, cpu))
 		return false;
-	if (r->pids && !intlist__has_entry(r->pids, r->con->target->pid ? sample->pid : sample->tid))
+	if (r->pids && !intlist__has_entry(r->pids, task))
 		return false;
 	if (r->con->cgroups->selector && spin_context(sample) > CONTEXT_SPIN)
 		return false;
@@ -383,7 +387,7 @@ static int process_end(struct replay *r, struct perf_sample *sample, u64 lock)
 	int err;
 
 	if (shared && perf_sample__intval(sample, "ret")) {
-		lock_ledger__close(&shared->ledger, sample->time);
+		lock_ledger__gave_up(&shared->ledger, sample->time);
 	} else if (shared) {
 		struct lock_holder who = get_holder(r, sample);
 
@@ -430,7 +434,8 @@ static int lacks(const char *what, const char *remedy)
 
 static bool needs_cgroups(const struct replay *r)
 {
-	return r->collect->keys & (LOCK_KEY(CGROUP) | LOCK_KEY(HOLDER)) || r->con->cgroups->selector;
+	return r->collect->keys & (LOCK_KEY(CGROUP) | LOCK_KEY(HOLDER)) ||
+	       r->con->cgroups->selector;
 }
 
 /* Find the events, and see that they can answer.  A pipe has told them by now. */
@@ -457,6 +462,7 @@ static int check_events(struct replay *r)
 			return lacks("lock:contended_release events, which name the holders",
 				     "make it again with 'perf lock record' on Linux 7.3, or use -b");
 		r->collect->method = LOCK_HOLDERS_RELEASE;
+		r->collect->some_tasks = r->release->core.attr.enable_on_exec;
 	}
 	return lock_filter__resolve(r->con->filters, r->con->machine);
 }
@@ -520,7 +526,7 @@ static int process_lost(const struct perf_tool *tool, union perf_event *event,
 static int hand_over(struct replay *r)
 {
 	struct lock_collect *collect = r->collect;
-	u64 interval = 0;
+	u64 interval = r->first_row ? r->first_row->interval : 0, end;
 	int err = 0;
 
 	for (struct row *row = r->first_row; row && !err; row = row->next) {
@@ -538,7 +544,11 @@ static int hand_over(struct replay *r)
 		if (!err)
 			err = collect->add(collect, &entry);
 	}
-	return err ?: collect->flush(collect, r->last_time - r->first_time);
+
+	end = collect->duration_ns = r->last_time - r->first_time;
+	if (collect->interval_ns)
+		end = min(end, (interval + 1) * collect->interval_ns);
+	return err ?: collect->flush(collect, end);
 }
 
 static int run(struct replay *r)

@@ -28,7 +28,8 @@ bool lock_report__wanted(const struct lock_report_opts *opts, const struct lock_
 	return opts->sort || opts->by_cgroup || opts->tree || opts->histogram || opts->folded ||
 	       opts->json || opts->interval_ms || opts->interval_clear || opts->holder_method ||
 	       strstr(opts->fields, "wait_p") || strstr(opts->order, "wait_p") ||
-	       cgroups->depth != CGROUP_DEPTH_ALL || (cgroups->selector && !opts->use_bpf);
+	       cgroups->depth != CGROUP_DEPTH_ALL ||
+	       (!opts->use_bpf && (cgroups->selector || opts->has_target));
 }
 
 static int refuse(const char *why)
@@ -79,7 +80,7 @@ static int setup_keys(struct lock_report *report)
 	if (opts->by_cgroup || (!opts->sort && (opts->folded || by_depth)))
 		lock_table__add_key(table, LOCK_KEY_CGROUP);
 	if (opts->by_holder && !table->nr_keys)
-		return refuse("With these options -o shows the cgroups that held a lock: add -g or -s");
+		return refuse("Here -o shows the cgroups that held a lock: add -g or -s");
 	if (opts->by_thread)
 		lock_table__add_key(table, LOCK_KEY_THREAD);
 	if (opts->by_lock)
@@ -201,7 +202,7 @@ static int flush_table(struct lock_collect *collect, u64 ns)
 		fputs(CONSOLE_CLEAR, view->fp);
 	err = lock_view__print(view, &report->table, opts->interval_ms ? ns ?: 1 : 0);
 	lock_table__clear(&report->table);
-	report->summary.duration_ns = ns;
+	report->summary.duration_ns = collect->duration_ns ?: ns;
 	return err ?: fflush(view->fp) ? -errno : 0;
 }
 
@@ -260,6 +261,19 @@ bool lock_report__needs_cgroups(const struct lock_report *report)
 	return report->collect.keys & (LOCK_KEY(CGROUP) | LOCK_HOLDER_KEYS);
 }
 
+static const char *worst_limit(const struct lock_report *report)
+{
+	const struct lock_summary *summary = &report->summary;
+
+	if (report->collect.some_tasks)
+		return "Holders outside the recorded command look like [wakeup]: record with -a";
+	if (summary->method && summary->held_ns + summary->wakeup_ns < summary->waits.total / 2)
+		return "Most holders are unknown: see HOLDERS in perf-lock(1) for what they need";
+	if (report->names.unresolved)
+		return "Some callers have no symbol: see --kallsyms and --vmlinux";
+	return report->con->no_data_symbols ? LOCK_NO_DATA_SYMBOLS : NULL;
+}
+
 static int finish(struct lock_report *report, int err)
 {
 	struct lock_summary *summary = &report->summary;
@@ -270,10 +284,7 @@ static int finish(struct lock_report *report, int err)
 	if (!err) {
 		memcpy(summary->lost, report->con->lost, sizeof(summary->lost));
 		summary->method = method_names[report->collect.method];
-		if (report->names.unresolved)
-			summary->note = "Some callers have no symbol: see --kallsyms and --vmlinux";
-		else if (report->con->no_data_symbols)
-			summary->note = LOCK_NO_DATA_SYMBOLS;
+		summary->note = worst_limit(report);
 
 		lock_view__summary(&report->view, summary);
 		fflush(fp);

@@ -21,6 +21,7 @@ struct lock_report_opts {
 	int		max_rows;
 	bool		use_bpf;
 	bool		force;
+	bool		has_target;
 	bool		by_cgroup;
 	bool		by_thread;
 	bool		by_lock;

@@ -158,7 +158,8 @@ static void text_measure(struct page *page, const struct lock_node **rows)
 
 		page->widths[i] = key == LOCK_KEY_TYPE ? COUNT_WIDTH : strlen(name_header(key));
 		for (int k = 0; rows[k] && k < page->view->max_rows; k++)
-			page->widths[i] = max(page->widths[i], name_width(key, cell_at(rows[k], i)));
+			page->widths[i] = max(page->widths[i],
+					      name_width(key, cell_at(rows[k], i)));
 	}
 }
 
@@ -254,7 +255,8 @@ static void text_histogram(FILE *fp, const struct lock_node *row)
 		lock_print_time(fp, lock_bucket_start(i * BAR_BUCKETS), 2 * TIME_WIDTH - 1);
 		fputs(" -", fp);
 		if (i + 1 < NR_BARS)
-			lock_print_time(fp, lock_bucket_start((i + 1) * BAR_BUCKETS), TIME_WIDTH - 1);
+			lock_print_time(fp, lock_bucket_start((i + 1) * BAR_BUCKETS),
+					TIME_WIDTH - 1);
 		else
 			fprintf(fp, "%*s", TIME_WIDTH - 1, "");
 		fprintf(fp, " %*" PRIu64 "   |", TIME_WIDTH, bars[i]);

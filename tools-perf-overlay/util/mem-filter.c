@@ -80,3 +80,9 @@ bool mem_filter__match(unsigned int filter, u64 data_src)
 
 	return filter & kinds;
 }
+
+bool mem_filter__excludes(unsigned int filter, u64 data_src)
+{
+	return !mem_filter__match(filter, data_src) &&
+	       mem_filter__match(MEM_FILTER_LOAD | MEM_FILTER_STORE, data_src);
+}

@@ -31,4 +31,13 @@ int mem_filter__parse_opt(const struct option *opt, const char *str, int unset);
  */
 bool mem_filter__match(unsigned int filter, u64 data_src);
 
+/**
+ * mem_filter__excludes() - Is a sample known to be of another operation than a filter's?
+ * @filter: The filter.
+ * @data_src: The data source of the sample.
+ *
+ * Unlike mem_filter__match(), this keeps what is neither a load nor a store.
+ */
+bool mem_filter__excludes(unsigned int filter, u64 data_src);
+
 #endif /* __PERF_MEM_FILTER_H */

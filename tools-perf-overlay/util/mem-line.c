@@ -25,6 +25,8 @@
 #include "cacheline.h"
 #include "dso.h"
 #include "env.h"
+#include "escape.h"
+#include "header.h"
 #include "hist.h"
 #include "machine.h"
 #include "map.h"
@@ -45,7 +47,10 @@ unsigned int mem_line__size(struct hist_entry *he)
 {
 	struct perf_env *env = maps__machine(thread__maps(he->thread))->env;
 
-	return env && is_power_of_2(env->cln_size) ? env->cln_size : (unsigned int)cacheline_size();
+	if (env && is_power_of_2(env->cln_size))
+		return env->cln_size;
+
+	return cacheline_size() > 0 ? cacheline_size() : DEFAULT_CACHELINE_SIZE;
 }
 
 static enum line_kind daddr__kind(const struct addr_map_symbol *daddr)
@@ -162,7 +167,7 @@ int mem_line__snprintf(struct hist_entry *he, char *buf, size_t size)
 	}
 
 	if (sym)
-		return snprintf(buf, size, "[%c] %s+0x%" PRIx64, level, sym->name,
+		return snprintf(buf, size, "[%c] %s+0x%" PRIx64, level, ESCAPED(sym->name),
 				daddr->al_addr - offset - sym->start);
 
 	return snprintf(buf, size, "[%c] 0x%016" PRIx64, level, position - offset);

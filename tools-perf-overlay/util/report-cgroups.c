@@ -139,12 +139,9 @@ int report_cgroups__resolve(struct report_cgroups *rc, struct perf_session *sess
 	if (err)
 		return err;
 
-	if (!perf_hpp_list.cgroup) {
-		if (hist_cgroup_opts__shape_column(&rc->opts))
-			ui__warning("--cgroup-depth and --cgroup-format need '-s cgroup'.\n");
-		if (!rc->typed)
-			return 0;
-	}
+	hist_cgroup_opts__warn_unused(&rc->opts);
+	if (!perf_hpp_list.cgroup && !rc->typed)
+		return 0;
 
 	rc->rows = hist_cgroups__new(perf_env__cgroup_tree(perf_session__env(session)), &rc->opts);
 	if (!rc->rows)

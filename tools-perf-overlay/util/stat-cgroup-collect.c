@@ -21,12 +21,14 @@
 #include "bpf-caps.h"
 #include "cgroup.h"
 #include "cgroup-bpf-counters.h"
+#include "cgroup-clock.h"
 #include "cgroup-fd-counters.h"
 #include "debug.h"
 #include "escape.h"
 #include "evlist.h"
 #include "evsel.h"
 #include "mutex.h"
+#include "rlimit.h"
 #include "stat.h"
 #include "stat-cgroup-rows.h"
 #include "strbuf.h"
@@ -39,6 +41,8 @@
 /* Descriptors for standard streams, pipes, and the like. */
 #define SPARE_FDS	32
 #define MAX_NAMES	3
+/* The id of the root of a whole hierarchy. */
+#define TOP_CGROUP_ID	1
 
 /* Cgroups that something went wrong for, and the names of the first few. */
 struct missed {
@@ -53,7 +57,10 @@ struct stat_collector {
 	struct cgroup_clock		*clock;
 	/* Whether each of the counters is enabled. */
 	bool				*enabled;
+	/* A cgroup has been opened, which showed what its PMUs support. */
+	bool				probed;
 	bool				starved;
+	rlim_t				max_fds;
 
 	struct mutex			lock;
 	pthread_t			thread;
@@ -62,8 +69,11 @@ struct stat_collector {
 	int				thread_err;
 	size_t				sweep_at;
 
-	struct missed			late, gone, no_fds;
-	size_t				nr_unknown;
+	struct missed			late, gone, no_fds, failed;
+	int				failed_err;
+	/* A cgroup that nobody announced was charged, for more than a task's last moments. */
+	bool				missed_unknown;
+	bool				rescanned;
 	u64				nr_lost;
 };
 
@@ -134,6 +144,21 @@ static int row__retire(struct stat_collector *sc, struct stat_row *row)
 	return err;
 }
 
+/* A cgroup that is being removed loses its controllers a moment before its directory. */
+static bool is_going(struct stat_collector *sc, struct cgroup_node *node)
+{
+	for (int tries = 0; tries < 100; tries++) {
+		int dir = cgroup_tree__open(sc->rows->tree, node);
+
+		if (dir < 0)
+			return true;
+		close(dir);
+		usleep(5 * USEC_PER_MSEC);
+	}
+	return false;
+}
+
+/* Return: -ENOENT if the cgroup is gone, -ENXIO if it has no perf_event controller. */
 static int row__open_cpu(struct stat_collector *sc, struct stat_row *row, int cpu_idx)
 {
 	int dir, err;
@@ -148,8 +173,15 @@ static int row__open_cpu(struct stat_collector *sc, struct stat_row *row, int cp
 	if (dir < 0)
 		return dir;
 
-	err = cgroup_fd_counters__open(row->fds, dir, cpu_idx);
+	/* That was the lowest free descriptor.  Leave some for walking the tree. */
+	if ((rlim_t)dir + row->rule->nr + SPARE_FDS / 2 > sc->max_fds)
+		err = -EMFILE;
+	else
+		err = cgroup_fd_counters__open(row->fds, dir, cpu_idx, !sc->probed);
 	close(dir);
+
+	if (err == -ENOENT && !is_going(sc, row->node))
+		return -ENXIO;
 	if (!err)
 		cgroup_fd_counters__switch(row->fds, sc->enabled, cpu_idx);
 	return err;
@@ -166,14 +198,13 @@ static int on_each_cpu(struct stat_collector *sc,
 		affinity = &saved;
 
 	for (int idx = 0; !err && idx < nr_cpus(sc); idx++) {
-		struct stat_rule *rule;
 		struct stat_row *row;
 
 		if (affinity)
 			affinity__set(affinity, perf_cpu_map__cpu(sc->rows->cpus, idx).cpu);
 		cgroup_clock__update(sc->clock, idx);
 
-		stat_rows__for_each(sc->rows, rule, row)
+		stat_rows__for_each(sc->rows, row)
 			err = err ?: fn(sc, row, idx);
 	}
 
@@ -189,8 +220,10 @@ static int open_fn(struct stat_collector *sc, struct stat_row *row, int cpu_idx)
 	if (err == -ENOENT)
 		err = 0;
 
-	if (row->node && cpu_idx == nr_cpus(sc) - 1)
+	if (row->node && cpu_idx == nr_cpus(sc) - 1) {
 		row->fds_id = row->node->id;
+		sc->probed = true;
+	}
 	row->blind = false;
 	return err;
 }
@@ -216,7 +249,6 @@ static int row__open_late(struct stat_collector *sc, struct stat_row *row)
 	for (int idx = 0; !err && idx < nr_cpus(sc); idx++)
 		err = row__open_cpu(sc, row, idx);
 
-	row->blind = err;
 	if (err)
 		row__close(row);
 
@@ -224,30 +256,38 @@ static int row__open_late(struct stat_collector *sc, struct stat_row *row)
 	if (err == -EMFILE || err == -ENFILE)
 		return 0;
 
+	row->blind = err;
 	row->fds_id = row->node->id;
-	if (err && err != -ENOENT)
+	sc->probed |= !err;
+
+	/* That holds for the whole machine; anything else must not cost the other rows. */
+	if (err == -ENXIO)
 		return err;
 
-	missed__add(err ? &sc->gone : &sc->late, row);
+	if (err && err != -ENOENT) {
+		sc->failed_err = -err;
+		missed__add(&sc->failed, row);
+	} else {
+		missed__add(err ? &sc->gone : &sc->late, row);
+	}
 	return 0;
 }
 
 /* Close the counters of cgroups that went, and open those of cgroups that came. */
 static int update_fds(struct stat_collector *sc, bool sweeping)
 {
-	struct stat_rule *rule;
 	struct stat_row *row;
 	int err = 0;
 
 	if (sweeping)
 		sc->starved = false;
 
-	stat_rows__for_each(sc->rows, rule, row) {
+	stat_rows__for_each(sc->rows, row) {
 		if (!err && row->fds && !(row->node && row->node->alive))
 			err = row__retire(sc, row);
 	}
 
-	stat_rows__for_each(sc->rows, rule, row) {
+	stat_rows__for_each(sc->rows, row) {
 		if (err || !row->node || row->fds_id == row->node->id)
 			continue;
 
@@ -257,17 +297,21 @@ static int update_fds(struct stat_collector *sc, bool sweeping)
 		if (!row__needs_fds(row))
 			continue;
 
-		sc->starved = row->blind = true;
-		if (sweeping)
+		if (!row->blind)
 			missed__add(&sc->no_fds, row);
+		sc->starved = row->blind = true;
 	}
 	return err;
 }
 
 static int start_fds(struct stat_collector *sc)
 {
+	enum rlimit_action to_hard_limit = NO_CHANGE;
 	struct stat_rule *rule;
 	int root, err;
+
+	rlimit__increase_nofile(&to_hard_limit);
+	sc->starved = false;
 
 	root = cgroup_tree__open(sc->rows->tree, sc->rows->tree->root);
 	if (root < 0)
@@ -293,16 +337,15 @@ static int start_fds(struct stat_collector *sc)
 static size_t fds_needed(struct stat_collector *sc)
 {
 	size_t nr = SPARE_FDS + nr_cpus(sc) * (CGROUP_CLOCK_FDS + 1);
-	struct stat_rule *rule;
 	struct evsel *counter;
 	struct stat_row *row;
 
 	evlist__for_each_entry(sc->rows->counters, counter)
 		nr += evsel__nr_cpus(counter);
 
-	stat_rows__for_each(sc->rows, rule, row) {
-		for (int i = 0; i < rule->nr; i++)
-			nr += rule->models[i] ? evsel__nr_cpus(rule->models[i]) : 0;
+	stat_rows__for_each(sc->rows, row) {
+		for (int i = 0; i < row->rule->nr; i++)
+			nr += row->rule->models[i] ? evsel__nr_cpus(row->rule->models[i]) : 0;
 	}
 	return nr;
 }
@@ -312,15 +355,34 @@ static size_t fds_needed(struct stat_collector *sc)
 static int charge(void *arg, u64 cgroup_id, int cpu, const struct cgroup_count *counts)
 {
 	struct stat_collector *sc = arg;
-	struct cgroup_node *node = cgroup_tree__find_id(sc->rows->tree, cgroup_id);
+	struct cgroup_tree *tree = sc->rows->tree;
+	struct cgroup_node *node = cgroup_tree__find_id(tree, cgroup_id);
 
-	sc->nr_unknown += !node;
-	return node ? stat_rows__charge(sc->rows, node, cpu, counts) : 0;
+	/* Where the mount shows only a part of the hierarchy, the rest is unknown for good. */
+	if (!node && tree->root->id != TOP_CGROUP_ID && cgroup_tree__fd(tree) >= 0)
+		return 0;
+
+	if (!node && !sc->rescanned) {
+		int err = cgroup_tree__rescan(tree);
+
+		if (err)
+			return err;
+		sc->rescanned = true;
+		node = cgroup_tree__find_id(tree, cgroup_id);
+	}
+	if (node)
+		return stat_rows__charge(sc->rows, node, cpu, counts);
+
+	for (int i = 0; i < evlist__nr_entries(sc->rows->counters); i++)
+		sc->missed_unknown |= counts[i].ena > NSEC_PER_MSEC;
+	return 0;
 }
 
 static int collect_bpf(struct stat_collector *sc)
 {
 	struct cgroup_tree *tree = sc->rows->tree;
+
+	sc->rescanned = false;
 
 	/* In this order, each cgroup that was charged has been heard of. */
 	return cgroup_bpf_counters__settle(sc->bpf) ?: cgroup_tree__update(tree) ?:
@@ -329,19 +391,17 @@ static int collect_bpf(struct stat_collector *sc)
 
 static void say_bpf_losses(struct stat_collector *sc)
 {
-	struct cgroup_tree *tree = sc->rows->tree;
 	u64 nr_lost = cgroup_bpf_counters__lost(sc->bpf);
 
 	if (nr_lost != sc->nr_lost)
 		pr_warning("Warning: missed %" PRIu64 " time slices, for which the BPF maps had no room.  Counts are too low; a shorter -I empties the maps sooner.\n",
 			   nr_lost - sc->nr_lost);
 
-	/* Otherwise an unknown cgroup is one outside the mount, and so outside every row. */
-	if (sc->nr_unknown && (cgroup_tree__fd(tree) < 0 || cgroup_tree__overflows(tree)))
+	if (sc->missed_unknown)
 		pr_warning("Warning: missed cgroups that came and went unannounced.  The counts of their parents may be too low.\n");
 
 	sc->nr_lost = nr_lost;
-	sc->nr_unknown = 0;
+	sc->missed_unknown = false;
 }
 
 static const char *load_bpf(struct stat_collector *sc)
@@ -369,7 +429,8 @@ static int choose_method(struct stat_collector *sc, bool want_bpf)
 	if (getrlimit(RLIMIT_NOFILE, &limit))
 		return -errno;
 
-	if (!want_bpf && needed <= limit.rlim_max)
+	sc->max_fds = limit.rlim_max;
+	if (!want_bpf && needed <= sc->max_fds)
 		return 0;
 
 	if (want_bpf && bpf_caps__check("--bpf-counters"))
@@ -404,7 +465,7 @@ static int sweep(struct stat_collector *sc)
 static int keep_up(struct stat_collector *sc, bool drain)
 {
 	int err = cgroup_tree__update(sc->rows->tree);
-	bool crowded = sc->rows->tree->nr_nodes > sc->sweep_at;
+	bool crowded = sc->rows->tree->nr_nodes > sc->sweep_at || (drain && sc->starved);
 
 	if (err)
 		return err;
@@ -472,6 +533,12 @@ static int say_error(int err)
 	if (!err)
 		return 0;
 
+	if (err == -ENXIO) {
+		pr_err("Error: the kernel has not given these cgroups the perf_event controller.\n"
+		       "It does once any controller is enabled in the root's cgroup.subtree_control.\n");
+		return err;
+	}
+
 	errno = -err;
 	pr_err("Error: cannot count by cgroup: %m\n");
 	if (err == -EMFILE)
@@ -511,6 +578,7 @@ void stat_collector__delete(struct stat_collector *sc)
 	strbuf_release(&sc->late.names);
 	strbuf_release(&sc->gone.names);
 	strbuf_release(&sc->no_fds.names);
+	strbuf_release(&sc->failed.names);
 	mutex_destroy(&sc->lock);
 	free(sc->enabled);
 	free(sc);
@@ -580,6 +648,7 @@ int stat_collector__read(struct stat_collector *sc)
 		say_bpf_losses(sc);
 	missed__say(&sc->late, "the start of cgroups that were made during the run", use_bpf);
 	missed__say(&sc->gone, "cgroups that were removed before they could be opened", use_bpf);
+	missed__say(&sc->failed, "new cgroups that could not be opened", strerror(sc->failed_err));
 	missed__say(&sc->no_fds, "new cgroups for want of file descriptors",
 		    "Raise 'ulimit -n', or use --bpf-counters.");
 	mutex_unlock(&sc->lock);
@@ -589,7 +658,6 @@ int stat_collector__read(struct stat_collector *sc)
 
 void stat_collector__stop(struct stat_collector *sc)
 {
-	struct stat_rule *rule;
 	struct stat_row *row;
 
 	if (sc->stop_fd >= 0) {
@@ -599,7 +667,7 @@ void stat_collector__stop(struct stat_collector *sc)
 		sc->stop_fd = -1;
 	}
 
-	stat_rows__for_each(sc->rows, rule, row) {
+	stat_rows__for_each(sc->rows, row) {
 		row__close(row);
 		row->fds_id = 0;
 	}

@@ -17,14 +17,12 @@
 /* One more type of PERF_RECORD_EVENT_UPDATE.  Readers skip those that they do not know. */
 #define PERF_EVENT_UPDATE__CGROUP	(PERF_EVENT_UPDATE__CPUS + 1)
 
-/* Its payload has only bytes, which need no swapping. */
-struct update_cgroup {
-	/* Every cgroup has the same events, as with --for-each-cgroup. */
-	u8	for_each;
-	char	name[];
-};
-
-#define PAYLOAD_OFFSET	offsetof(struct perf_record_event_update, name)
+/*
+ * Its payload needs no swapping.  One byte says whether every cgroup has the same
+ * events, as with --for-each-cgroup, and the name follows.
+ */
+#define FOR_EACH_OFFSET	offsetof(struct perf_record_event_update, name)
+#define NAME_OFFSET	(FOR_EACH_OFFSET + 1)
 
 int stat_record__write_cgroups(struct evlist *evlist, const struct perf_stat_config *config,
 			       perf_event__handler_t process)
@@ -32,16 +30,15 @@ int stat_record__write_cgroups(struct evlist *evlist, const struct perf_stat_con
 	struct evsel *evsel;
 
 	evlist__for_each_entry(evlist, evsel) {
-		struct update_cgroup *payload;
 		union perf_event *event;
-		size_t size;
+		size_t size, len;
 		int err;
 
 		if (!evsel->cgrp)
 			continue;
 
-		size = PERF_ALIGN(PAYLOAD_OFFSET + sizeof(*payload) + strlen(evsel->cgrp->name) + 1,
-				  sizeof(u64));
+		len = strlen(evsel->cgrp->name);
+		size = PERF_ALIGN(NAME_OFFSET + len + 1, sizeof(u64));
 		if (size > USHRT_MAX)
 			return -E2BIG;
 
@@ -54,9 +51,8 @@ int stat_record__write_cgroups(struct evlist *evlist, const struct perf_stat_con
 		event->event_update.type = PERF_EVENT_UPDATE__CGROUP;
 		event->event_update.id = evsel->core.id[0];
 
-		payload = (void *)event + PAYLOAD_OFFSET;
-		payload->for_each = !!config->cgroup_list;
-		strcpy(payload->name, evsel->cgrp->name);
+		((char *)event)[FOR_EACH_OFFSET] = !!config->cgroup_list;
+		memcpy((char *)event + NAME_OFFSET, evsel->cgrp->name, len);
 
 		err = process(NULL, event, NULL, NULL);
 		free(event);
@@ -69,8 +65,8 @@ int stat_record__write_cgroups(struct evlist *evlist, const struct perf_stat_con
 int stat_record__read_cgroup(struct evlist *evlist, struct perf_stat_config *config,
 			     const union perf_event *event)
 {
-	const struct update_cgroup *payload = (const void *)event + PAYLOAD_OFFSET;
-	int room = (int)event->header.size - (int)(PAYLOAD_OFFSET + sizeof(*payload));
+	const char *name = (const char *)event + NAME_OFFSET;
+	int room = event->header.size - (int)NAME_OFFSET;
 	struct cgroup *prev = NULL;
 	struct evsel *evsel;
 
@@ -78,7 +74,7 @@ int stat_record__read_cgroup(struct evlist *evlist, struct perf_stat_config *con
 		return 0;
 
 	evsel = evlist__id2evsel(evlist, event->event_update.id);
-	if (!evsel || evsel->cgrp || room <= 0 || !memchr(payload->name, '\0', room)) {
+	if (!evsel || evsel->cgrp || room <= 0 || !memchr(name, '\0', room)) {
 		pr_err("Error: the record of an event's cgroup is damaged.\n");
 		return -EINVAL;
 	}
@@ -86,14 +82,14 @@ int stat_record__read_cgroup(struct evlist *evlist, struct perf_stat_config *con
 	/* Neighbours in one cgroup are recognised by sharing its struct. */
 	if (evsel != evlist__first(evlist))
 		prev = evsel__prev(evsel)->cgrp;
-	if (prev && !strcmp(prev->name, payload->name)) {
+	if (prev && !strcmp(prev->name, name)) {
 		evsel->cgrp = cgroup__get(prev);
 		return 0;
 	}
 
-	evsel->cgrp = cgroup__new(payload->name, /*do_open=*/false);
+	evsel->cgrp = cgroup__new(name, /*do_open=*/false);
 	nr_cgroups++;
-	if (payload->for_each) {
+	if (((const char *)event)[FOR_EACH_OFFSET]) {
 		config->cgroup_list = "";
 		cgrp_event_expanded = true;
 	}

@@ -94,14 +94,19 @@ int stat_rows__init(struct stat_rows *rows, struct evlist *events)
 	return err;
 }
 
-static size_t path_hash(long key, void *ctx __maybe_unused)
+struct stat_row *stat_rows__next(struct stat_rows *rows, struct stat_row *row)
 {
-	return str_hash((const char *)key);
-}
+	struct stat_rule *rule = row ? row->rule : NULL;
 
-static bool path_equal(long a, long b, void *ctx __maybe_unused)
-{
-	return !strcmp((const char *)a, (const char *)b);
+	if (row && !list_is_last(&row->list, &rule->rows))
+		return list_next_entry(row, list);
+
+	rule = list_prepare_entry(rule, &rows->rules, list);
+	list_for_each_entry_continue(rule, &rows->rules, list) {
+		if (!list_empty(&rule->rows))
+			return list_first_entry(&rule->rows, struct stat_row, list);
+	}
+	return NULL;
 }
 
 static struct stat_rule *new_rule(struct stat_rows *rows, struct cgroup_selector *sel)
@@ -120,7 +125,7 @@ static struct stat_rule *new_rule(struct stat_rows *rows, struct cgroup_selector
 
 	rule->events = calloc(nr, sizeof(*rule->events));
 	rule->models = calloc(nr, sizeof(*rule->models));
-	rule->by_path = hashmap__new(path_hash, path_equal, NULL);
+	rule->by_path = hashmap__new(cgroup_name__hash, cgroup_name__equal, NULL);
 	return rule->events && rule->models && !IS_ERR(rule->by_path) ? rule : NULL;
 }
 
@@ -158,8 +163,18 @@ static struct stat_row *new_row(struct stat_rule *rule, const char *path, struct
 	return row;
 }
 
+/* The copies borrow their units; see evsel__trim(). */
+static void row__return_units(struct stat_row *row)
+{
+	for (int i = 0; row->evsels && i < row->rule->nr; i++) {
+		if (row->evsels[i] != row->rule->events[i])
+			row->evsels[i]->unit = NULL;
+	}
+}
+
 static void row__delete(struct stat_row *row)
 {
+	row__return_units(row);
 	hashmap__delete(row->rule->by_path, row->path, NULL, NULL);
 	list_del(&row->list);
 	cgroup__put(row->cgrp);
@@ -191,18 +206,9 @@ static struct stat_row *adopted_row(struct stat_rows *rows, struct cgroup *cgrp)
 	struct stat_rule *rule;
 	struct stat_row *row;
 
-	stat_rows__for_each(rows, rule, row) {
+	stat_rows__for_each(rows, row) {
 		if (row->cgrp == cgrp)
 			return row;
-	}
-
-	if (node && rows->labels) {
-		char *name = strdup(cgroup_labels__get(rows->labels, node));
-
-		if (!name)
-			return NULL;
-		free(cgrp->name);
-		cgrp->name = name;
 	}
 
 	rule = new_rule(rows, /*sel=*/NULL);
@@ -235,7 +241,6 @@ int stat_rows__adopt(struct stat_rows *rows)
 
 static struct stat_row *findnew_row(struct stat_rule *rule, struct cgroup_node *node)
 {
-	struct cgroup_labels *labels = rule->owner->labels;
 	const char *typed, *name;
 	struct stat_row *row;
 	struct cgroup *cgrp;
@@ -245,9 +250,7 @@ static struct stat_row *findnew_row(struct stat_rule *rule, struct cgroup_node *
 
 	typed = cgroup_selector__spelling(rule->sel, node);
 	name = typed ?: node->path;
-	if (labels)
-		name = cgroup_labels__get(labels, node);
-	else if (name[0] == '/' && name[1])
+	if (name[0] == '/' && name[1])
 		name++;
 
 	cgrp = cgroup__new(name, /*do_open=*/false);
@@ -264,6 +267,12 @@ static void rule__add_node(struct stat_rule *rule, struct cgroup_node *node)
 
 	if (slots && slots[rule->idx])
 		return;
+
+	if (rule->owner->frozen && rule->owner->nr_runs &&
+	    !hashmap__find(rule->by_path, node->path, NULL)) {
+		rule->owner->refused(rule->owner, node);
+		return;
+	}
 
 	if (!slots)
 		slots = node->priv = calloc(rule->owner->nr_rules, sizeof(*slots));
@@ -306,6 +315,30 @@ static void on_born(struct cgroup_listener *listener, struct cgroup_node *node)
 		rule__consider(rule, node);
 }
 
+/* Not at birth: a pod's name is known only some time after its cgroup is made. */
+static void row__label(struct stat_row *row)
+{
+	struct cgroup_labels *labels = row->rule->owner->labels;
+	const char *label = labels && row->node ? cgroup_labels__get(labels, row->node) : NULL;
+	char *name = label && strcmp(label, row->cgrp->name) ? strdup(label) : NULL;
+
+	if (name) {
+		free(row->cgrp->name);
+		row->cgrp->name = name;
+	}
+}
+
+static void on_died(struct cgroup_listener *listener, struct cgroup_node *node)
+{
+	struct stat_rows *rows = container_of(listener, struct stat_rows, listener);
+	struct stat_row **slots = node->priv;
+
+	for (int i = 0; slots && i < rows->nr_rules; i++) {
+		if (slots[i])
+			row__label(slots[i]);
+	}
+}
+
 static void on_forget(struct cgroup_listener *listener, struct cgroup_node *node)
 {
 	struct stat_rows *rows = container_of(listener, struct stat_rows, listener);
@@ -333,8 +366,7 @@ int stat_rows__follow(struct stat_rows *rows)
 
 		for (size_t i = 0; i < cgroup_selector__nr(rule->sel); i++)
 			rule__consider(rule, cgroup_selector__node(rule->sel, i));
-		if (!rows->frozen)
-			cgroup_selector__on_match(rule->sel, on_match, rule);
+		cgroup_selector__on_match(rule->sel, on_match, rule);
 	}
 
 	cgroup_tree__for_each(rows->tree, node) {
@@ -342,7 +374,8 @@ int stat_rows__follow(struct stat_rows *rows)
 			on_born(&rows->listener, node);
 	}
 
-	rows->listener.born = rows->frozen ? NULL : on_born;
+	rows->listener.born = on_born;
+	rows->listener.died = on_died;
 	rows->listener.forget = on_forget;
 	cgroup_tree__listen(rows->tree, &rows->listener);
 	return rows->err;
@@ -455,6 +488,19 @@ static void row__catch_up(struct stat_row *row)
 	}
 }
 
+/* There may be 100,000 of these, so drop what only parsing, opening and reading use. */
+static void evsel__trim(struct evsel *evsel, const struct evsel *original)
+{
+	zfree(&evsel->unit);
+	evsel->unit = original->unit;
+	zfree(&evsel->group_pmu_name);
+	zfree(&evsel->filter);
+	free_config_terms(&evsel->config_terms);
+	zfree(&evsel->counts->loaded);
+	if (evsel->prev_raw_counts)
+		zfree(&evsel->prev_raw_counts->loaded);
+}
+
 static int row__add_evsels(struct stat_row *row, struct evlist *batch)
 {
 	struct stat_rule *rule = row->rule;
@@ -476,6 +522,7 @@ static int row__add_evsels(struct stat_row *row, struct evlist *batch)
 	for (int i = 0; i < rule->nr; i++) {
 		evlist__remove(batch, evsels[i]);
 		evlist__add(rows->shown, evsels[i]);
+		evsel__trim(evsels[i], rule->events[i]);
 	}
 	row->evsels = evsels;
 	row__catch_up(row);
@@ -501,6 +548,7 @@ static void row__drop_evsels(struct stat_row *row, struct evlist *batch)
 	}
 
 	evlist__free_stats(batch);
+	row__return_units(row);
 	for (int i = 0; i < row->rule->nr; i++) {
 		evlist__remove(batch, row->evsels[i]);
 		evsel__put(row->evsels[i]);
@@ -529,6 +577,7 @@ static int update_shown(struct stat_rows *rows)
 			if (err)
 				break;
 
+			row__label(row);
 			if (!row__is_wanted(row)) {
 				if (row->evsels)
 					row__drop_evsels(row, batch);
@@ -543,8 +592,8 @@ static int update_shown(struct stat_rows *rows)
 	evlist__put(batch);
 
 	/* New events were put last, but belong with their rule. */
-	stat_rows__for_each(rows, rule, row) {
-		for (int i = 0; added && row->evsels && i < rule->nr; i++)
+	stat_rows__for_each(rows, row) {
+		for (int i = 0; added && row->evsels && i < row->rule->nr; i++)
 			list_move_tail(&row->evsels[i]->core.node,
 				       &evlist__core(rows->shown)->entries);
 	}
@@ -563,7 +612,6 @@ static bool is_supported(struct stat_row *row, struct evsel *counter)
 
 int stat_rows__begin_run(struct stat_rows *rows)
 {
-	struct stat_rule *rule;
 	struct stat_row *row;
 	struct evsel *event;
 
@@ -575,7 +623,7 @@ int stat_rows__begin_run(struct stat_rows *rows)
 		event->supported = rows->counter_at[event->core.idx]->supported;
 	}
 
-	stat_rows__for_each(rows, rule, row) {
+	stat_rows__for_each(rows, row) {
 		zfree(&row->sums);
 		row->ran = false;
 	}
@@ -588,6 +636,7 @@ int stat_rows__begin_run(struct stat_rows *rows)
 static void row__fill(struct stat_row *row, int i)
 {
 	struct evsel *evsel = row->evsels[i], *counter = rule__counter(row->rule, i);
+	struct perf_cpu_map *all_cpus = row->rule->owner->cpus;
 	struct perf_cpu cpu;
 	unsigned int idx;
 
@@ -609,7 +658,7 @@ static void row__fill(struct stat_row *row, int i)
 		struct cgroup_count sum = { 0 };
 
 		if (row->sums)
-			sum = stat_row__sums(row, perf_cpu_map__idx(row->rule->owner->cpus, cpu))[i];
+			sum = stat_row__sums(row, perf_cpu_map__idx(all_cpus, cpu))[i];
 
 		*perf_counts(evsel->counts, idx, 0) = (struct perf_counts_values){
 			.val = sum.val, .ena = sum.ena, .run = sum.run,
@@ -620,20 +669,19 @@ static void row__fill(struct stat_row *row, int i)
 int stat_rows__show(struct stat_rows *rows)
 {
 	int err = update_shown(rows);
-	struct stat_rule *rule;
 	struct evsel *counter;
 	struct stat_row *row;
 
 	if (err)
 		return err;
 
-	stat_rows__for_each(rows, rule, row) {
+	stat_rows__for_each(rows, row) {
 		if (!row->evsels)
 			continue;
 
-		for (int i = 0; i < rule->nr; i++) {
+		for (int i = 0; i < row->rule->nr; i++) {
 			row__fill(row, i);
-			if (rule->models[i] && rule->models[i]->supported)
+			if (row->rule->models[i] && row->rule->models[i]->supported)
 				rows->saw_idle |= !row->ran && !row->blind;
 		}
 		row->news = row->ran = false;

@@ -97,7 +97,8 @@ struct stat_row {
  * @labels: How to name them; NULL for the path as typed, less a leading slash.
  * @depth: --cgroup-depth.
  * @transient: Each result is printed and done with, so a removed cgroup's row can go.
- * @frozen: Add no rows after stat_rows__follow().
+ * @frozen: Add no rows once a run has begun.
+ * @refused: Is told, perhaps more than once, of a cgroup that so gets none.
  * @events: See above.
  * @counters: See above.
  * @shown: See above.
@@ -117,6 +118,7 @@ struct stat_rows {
 	int			depth;
 	bool			transient;
 	bool			frozen;
+	void			(*refused)(struct stat_rows *rows, struct cgroup_node *node);
 
 	struct evlist		*events;
 	struct evlist		*counters;
@@ -131,9 +133,10 @@ struct stat_rows {
 	struct cgroup_listener	listener;
 };
 
-#define stat_rows__for_each(all, rule, row)			\
-	list_for_each_entry(rule, &(all)->rules, list)		\
-		list_for_each_entry(row, &(rule)->rows, list)
+#define stat_rows__for_each(rows, row) \
+	for (row = stat_rows__next(rows, NULL); row; row = stat_rows__next(rows, row))
+
+struct stat_row *stat_rows__next(struct stat_rows *rows, struct stat_row *row);
 
 /* Functions that return an int give 0 or a negative errno, and print nothing. */
 

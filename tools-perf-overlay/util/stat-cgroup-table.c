@@ -56,6 +56,8 @@ struct sheet {
 	const char		*unit_title;
 	int			unit_width;
 	int			name_width;
+	/* The least share of its time for which a counter ran. */
+	double			min_running;
 };
 
 bool evsel__is_merged(const struct evsel *evsel, const struct perf_stat_config *config)
@@ -191,6 +193,9 @@ static struct cell compute(struct sheet *sheet, const struct stat_column *col, i
 	aggr = &evsel->stats->aggr[aggr_idx];
 	if (!aggr->nr && !evsel->err)
 		return (struct cell){ NAN, NULL };
+
+	if (aggr->counts.run && aggr->counts.run < aggr->counts.ena * sheet->min_running)
+		sheet->min_running = (double)aggr->counts.run / aggr->counts.ena;
 
 	if (aggr->counts.run || perf_stat__is_idle(sheet->config, evsel, aggr))
 		return (struct cell){ aggr->counts.val * evsel->scale, NULL };
@@ -383,19 +388,19 @@ static void measure(struct sheet *sheet, const struct stat_group *groups, size_t
 
 	for (int i = 0; sheet->unit_title && i < nr_aggr; i++) {
 		name_unit(sheet->config, i, buf, sizeof(buf));
-		sheet->unit_width = max(sheet->unit_width, (int)strlen(buf));
-		sheet->unit_width = max(sheet->unit_width, (int)strlen(sheet->unit_title));
+		sheet->unit_width = max_t(int, sheet->unit_width, strlen(buf));
+		sheet->unit_width = max_t(int, sheet->unit_width, strlen(sheet->unit_title));
 	}
 
 	for (int i = 0; i < table->nr_columns; i++) {
 		struct stat_column *col = &table->columns[i];
 
-		col->width = max(col->width, (int)strlen(col->title));
+		col->width = max_t(int, col->width, strlen(col->title));
 		for (size_t row = 0; row < nr_shown * nr_aggr; row++) {
 			struct cell cell = cells[row * table->nr_columns + i];
 
-			col->width = max(col->width,
-					 (int)strlen(format(sheet, col, cell, buf, sizeof(buf))));
+			col->width = max_t(int, col->width,
+					   strlen(format(sheet, col, cell, buf, sizeof(buf))));
 		}
 		used += 2 + col->width;
 	}
@@ -426,7 +431,9 @@ int stat_table__print(struct stat_table *table, struct perf_stat_config *config,
 		      const struct stat_group *groups, size_t nr_groups, size_t nr_shown,
 		      const struct timespec *ts)
 {
-	struct sheet sheet = { .table = table, .config = config, .out = config->output };
+	struct sheet sheet = {
+		.table = table, .config = config, .out = config->output, .min_running = 1,
+	};
 	int nr_aggr = config->aggr_map->nr;
 	struct cell *cells, *cell;
 	char buf[64];
@@ -467,6 +474,11 @@ int stat_table__print(struct stat_table *table, struct perf_stat_config *config,
 			  &cells[row * table->nr_columns]);
 
 	fflush(sheet.out);
+	if (sheet.min_running < 0.999 && !table->said_scaled) {
+		pr_warning("Warning: some counts are estimates: a counter ran %.1f%% of the time.\n",
+			   100 * sheet.min_running);
+		table->said_scaled = true;
+	}
 	free(cells);
 	return 0;
 }

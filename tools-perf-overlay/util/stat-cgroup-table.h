@@ -32,6 +32,7 @@ struct stat_group {
  * @columns: Private.
  * @nr_columns: Private.
  * @nr_in_header: Private: how many columns the last CSV header had.
+ * @said_scaled: Private.
  * @timed: Private: rows begin with a time.
  */
 struct stat_table {
@@ -39,6 +40,7 @@ struct stat_table {
 	struct stat_column	*columns;
 	int			nr_columns;
 	int			nr_in_header;
+	bool			said_scaled;
 	bool			timed;
 };
 

@@ -72,7 +72,7 @@ static const char *scan_item(struct item *item, const char *p)
 	while (*p && (*p != ',' || in_terms || in_group)) {
 		if (in_terms && (p[-1] == '/' || p[-1] == ',') && strstarts(p, TERM)) {
 			if (in_group)
-				return "a group counts in one cgroup, so the term goes behind its '}'";
+				return "the term of a group goes behind its '}'";
 			if (item->term)
 				return "it is given twice";
 

@@ -11,6 +11,7 @@
 #include <subcmd/parse-options.h>
 
 #include "cgroup.h"
+#include "cgroup-tree.h"
 #include "debug.h"
 #include "escape.h"
 #include "evlist.h"
@@ -72,6 +73,14 @@ static struct metric_expr *find_metric(struct evsel *evsel, const char *name)
 	return NULL;
 }
 
+static bool counts_the_same(const struct perf_event_attr *a, const struct perf_event_attr *b)
+{
+	return a->type == b->type && a->config == b->config && a->config1 == b->config1 &&
+	       a->config2 == b->config2 && a->config3 == b->config3 &&
+	       a->exclude_user == b->exclude_user && a->exclude_kernel == b->exclude_kernel &&
+	       a->exclude_host == b->exclude_host && a->exclude_idle == b->exclude_idle;
+}
+
 /* An event may be there under another name: cs as context-switches. */
 static struct evsel *find_alias(struct evlist *evlist, const char *name)
 {
@@ -83,8 +92,7 @@ static struct evsel *find_alias(struct evlist *evlist, const char *name)
 	if (aliases && !parse_events(aliases, name, &error)) {
 		evlist__for_each_entry(evlist, evsel) {
 			evlist__for_each_entry(aliases, alias) {
-				if (!found && evsel->core.attr.type == alias->core.attr.type &&
-				    evsel->core.attr.config == alias->core.attr.config)
+				if (!found && counts_the_same(&evsel->core.attr, &alias->core.attr))
 					found = evsel;
 			}
 		}
@@ -218,16 +226,6 @@ static int group__cmp(const void *va, const void *vb)
 	return a->evsels < b->evsels ? -1 : a->evsels > b->evsels;
 }
 
-static size_t name_hash(long key, void *ctx __maybe_unused)
-{
-	return str_hash((const char *)key);
-}
-
-static bool name_equal(long a, long b, void *ctx __maybe_unused)
-{
-	return !strcmp((const char *)a, (const char *)b);
-}
-
 static struct stat_group *findnew_group(struct grouping *grouping, struct hashmap *by_name,
 					const struct evsel *evsel)
 {
@@ -250,7 +248,7 @@ static int grouping__init(struct grouping *grouping, struct evlist *evlist)
 	struct evsel *evsel, **next;
 	int err = -ENOMEM;
 
-	hashmap__init(&by_name, name_hash, name_equal, NULL);
+	hashmap__init(&by_name, cgroup_name__hash, cgroup_name__equal, NULL);
 	grouping->groups = calloc(nr, sizeof(*grouping->groups));
 	grouping->order = calloc(nr, sizeof(*grouping->order));
 	next = grouping->members = calloc(nr, sizeof(*grouping->members));

@@ -34,13 +34,14 @@ struct stat_view {
 
 int stat_view__parse_max(const struct option *opt, const char *arg, int unset);
 
-#define OPT_STAT_VIEW(view)							\
-	OPT_STRING('k', "key", &(view)->key, "event|metric",			\
-		   "order cgroups by this, largest first"),			\
-	OPT_CALLBACK('E', "entries", view, "n", "show only the first n cgroups",	\
-		     stat_view__parse_max),					\
-	OPT_BOOLEAN(0, "cgroup-table", &(view)->as_table,			\
-		    "print a row for each cgroup and a column for each event")
+#define OPT_STAT_KEY(view) \
+	OPT_STRING('k', "key", &(view)->key, "event|metric", "order cgroups by this, largest first")
+
+#define OPT_STAT_ENTRIES(view) \
+	OPT_CALLBACK('E', "entries", view, "n", "show the first n cgroups", stat_view__parse_max)
+
+#define OPT_STAT_TABLE(view) \
+	OPT_BOOLEAN(0, "cgroup-table", &(view)->as_table, "print one row for each cgroup")
 
 /**
  * stat_view__setup() - Check the options against the events.

@@ -12,6 +12,7 @@
 #include "cgroup-select.h"
 #include "cgroup-tree.h"
 #include "debug.h"
+#include "escape.h"
 #include "evlist.h"
 #include "evsel.h"
 #include "stat.h"
@@ -54,6 +55,7 @@ int stat_cgroups__check(struct stat_cgroups *sc, struct cgroup_option *option, b
 	if (config->iostat_run || (config->null_run && !option->sel))
 		return refuse("--iostat and --null have no events to count by cgroup");
 
+	option->follow = !sc->record;
 	if (cgroup_option__resolve(option, target))
 		return -ENOENT;
 	if (!target__has_cpu(target))
@@ -77,7 +79,7 @@ int stat_cgroups__apply(struct stat_cgroups *sc)
 	if (!cgroup_option__is_paired(option) &&
 	    (!option->nr_before || option->nr_before == option->nr_typed ||
 	     cgroup_selector__nr_items(option->sel) > 1) &&
-	    (cgroup_selector__nr(option->sel) > 1 || cgroup_selector__has_pattern(option->sel) ||
+	    (cgroup_selector__nr(option->sel) != 1 || cgroup_selector__has_pattern(option->sel) ||
 	     has_depth)) {
 		sc->for_all = option->sel;
 		return 0;
@@ -85,14 +87,26 @@ int stat_cgroups__apply(struct stat_cgroups *sc)
 
 	if (has_depth)
 		return refuse("--cgroup-depth cannot be used where -G pairs cgroups with events");
+	if (!cgroup_selector__nr(option->sel))
+		return refuse("-G cannot wait for a cgroup where it is for only some of the events");
 	return cgroup_option__apply(option);
+}
+
+static void on_refused(struct stat_rows *rows, struct cgroup_node *node)
+{
+	struct stat_cgroups *sc = container_of(rows, struct stat_cgroups, rows);
+
+	if (sc->last_refused != node->id)
+		pr_warning("Warning: missed %s: a recording cannot add a cgroup.\n",
+			   ESCAPED(node->path));
+	sc->last_refused = node->id;
 }
 
 static int resolve(struct stat_cgroups *sc, struct cgroup_selector *sel)
 {
 	unsigned int flags = CGROUP_SELECT_EMPTY_IS_ROOT;
 
-	if (!sc->rows.frozen)
+	if (!sc->record)
 		flags |= CGROUP_SELECT_FOLLOW;
 	return cgroup_selector__resolve(sel, sc->rows.tree, flags);
 }
@@ -156,7 +170,7 @@ static bool wants_bpf(struct evlist *evlist, const struct target *target)
 }
 
 int stat_cgroups__setup(struct stat_cgroups *sc, struct perf_stat_config *config,
-			struct evlist **evlist, struct target *target, bool record)
+			struct evlist **evlist, struct target *target)
 {
 	struct stat_rows *rows = &sc->rows;
 	int err;
@@ -168,7 +182,8 @@ int stat_cgroups__setup(struct stat_cgroups *sc, struct perf_stat_config *config
 
 	rows->config = config;
 	rows->depth = sc->depth;
-	rows->frozen = record;
+	rows->frozen = sc->record;
+	rows->refused = on_refused;
 	rows->transient = config->run_count == 1 && !config->summary;
 	rows->tree = sc->option->tree;
 	if (!rows->tree)
@@ -234,7 +249,7 @@ static bool wants_idle_hint(const struct stat_cgroups *sc)
 {
 	const struct perf_stat_config *config = sc->rows.config;
 
-	if (!sc->rows.saw_idle || config->idle_is_zero || sc->rows.frozen)
+	if (!sc->rows.saw_idle || config->idle_is_zero || sc->record)
 		return false;
 	if (!config->csv_output && !config->json_output)
 		return true;
@@ -245,7 +260,7 @@ static bool wants_idle_hint(const struct stat_cgroups *sc)
 
 int stat_cgroups__finish(struct stat_cgroups *sc)
 {
-	struct cgroup_selector *option_sel;
+	struct cgroup_selector *option_sel = sc->option->sel;
 	int err = sc->failed;
 
 	if (!sc->collector)
@@ -254,13 +269,15 @@ int stat_cgroups__finish(struct stat_cgroups *sc)
 	if (wants_idle_hint(sc))
 		pr_warning("# Hint: a cgroup that was idle reads <not counted>.  That is no failure: it means 0.\n");
 
-	/* -G's selector takes it that nothing is followed, and would name what was. */
-	option_sel = sc->option->sel;
-	if (option_sel &&
-	    (sc->rows.frozen || (!sc->for_all && cgroup_selector__has_pattern(option_sel))))
-		cgroup_option__finish(sc->option);
+	/* A recording has named what it missed. */
+	if (sc->record)
+		return err;
 
-	err |= cgroup_selector__finish(sc->for_each);
+	/* A pattern that is paired with an event stays with the path that it had. */
+	if (option_sel && !sc->for_all && cgroup_selector__has_pattern(option_sel))
+		cgroup_selector__unfollow(option_sel);
+
+	err |= cgroup_selector__finish(sc->for_each ?: option_sel);
 	for (int i = 0; i < sc->nr_terms; i++)
 		err |= cgroup_selector__finish(sc->terms[i]);
 	return err;

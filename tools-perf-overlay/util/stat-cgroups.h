@@ -26,6 +26,7 @@ struct target;
  * @depth: --cgroup-depth.
  * @format: --cgroup-format.
  * @has_format: That was given.
+ * @record: A recording is made, which has a fixed list of events.
  * @active: Some cgroup was asked for.
  * @mixed: Not every cgroup has the same events.
  * @failed: A reading failed, and there is nothing right to print.
@@ -34,6 +35,7 @@ struct target;
  * @terms: Private: the selectors of cgroups= terms.
  * @nr_terms: Private.
  * @own_tree: Private.
+ * @last_refused: Private.
  * @rows: Private.
  * @collector: Private.
  */
@@ -42,6 +44,7 @@ struct stat_cgroups {
 	int			depth;
 	enum cgroup_format	format;
 	bool			has_format;
+	bool			record;
 	bool			active;
 	bool			mixed;
 	bool			failed;
@@ -51,6 +54,7 @@ struct stat_cgroups {
 	struct cgroup_selector	**terms;
 	int			nr_terms;
 	struct cgroup_tree	*own_tree;
+	u64			last_refused;
 	struct stat_rows	rows;
 	struct stat_collector	*collector;
 };
@@ -83,10 +87,9 @@ int stat_cgroups__apply(struct stat_cgroups *sc);
  * @config: That of perf stat, with its aggregation map.
  * @evlist: The events, with their CPU maps.  It is replaced by the list to open.
  * @target: That of perf stat.  Its request for BPF counters is taken over.
- * @record: A recording is made, which has a fixed list of events.
  */
 int stat_cgroups__setup(struct stat_cgroups *sc, struct perf_stat_config *config,
-			struct evlist **evlist, struct target *target, bool record);
+			struct evlist **evlist, struct target *target);
 
 /**
  * stat_cgroups__results() - The list to process, print and record.

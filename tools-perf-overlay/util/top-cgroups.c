@@ -2,6 +2,7 @@
 #include "top-cgroups.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -46,8 +47,10 @@ struct top_event {
  * @events: By evsel->core.idx.
  * @nr_events: The length of @events.
  * @matched: For each item, whether a cgroup has matched it.
- * @new_matches: @matched may be out of date.
+ * @changed: @matched and @selection may be out of date.
  * @selection: The selector's text, and the items that have not matched.
+ * @nr_unknown: Samples that were dropped though their cgroups may be selected.
+ * @live: The tree is this machine's, and not empty for want of a mount.
  * @paired: The n-th item goes with the n-th event.
  * @column: Show the cgroup column by default.
  * @last_scan: When an unknown id last made the reader walk the mount.
@@ -60,8 +63,10 @@ struct top_cgroups {
 	struct top_event	*events;
 	int			nr_events;
 	bool			*matched;
-	bool			new_matches;
+	bool			changed;
 	char			*selection;
+	u64			nr_unknown;
+	bool			live;
 	bool			paired;
 	bool			column;
 	time_t			last_scan;
@@ -82,6 +87,10 @@ static size_t evlist__nr_typed(struct evlist *evlist)
 static void top_cgroups__pair(struct top_cgroups *tc, const struct cgroup_option *option)
 {
 	size_t nr_items = cgroup_selector__nr_items(tc->selector);
+	const struct cgroup_option typed = {
+		.sel = tc->selector,
+		.nr_typed = option->nr_typed ? evlist__nr_typed(tc->evlist) : 0,
+	};
 	struct evsel *evsel;
 	size_t next = 0;
 
@@ -89,7 +98,7 @@ static void top_cgroups__pair(struct top_cgroups *tc, const struct cgroup_option
 	if (nr_items == 1)
 		tc->paired = option->nr_before && option->nr_before < option->nr_typed;
 	else
-		tc->paired = option->nr_typed && nr_items <= evlist__nr_typed(tc->evlist);
+		tc->paired = cgroup_option__is_paired(&typed);
 	if (!tc->paired)
 		return;
 
@@ -182,6 +191,8 @@ static int top_cgroups__describe(struct top_cgroups *tc)
 	}
 	if (!err && !all_match)
 		err = strbuf_addch(&sb, ']');
+	if (!err && tc->nr_unknown)
+		err = strbuf_addf(&sb, " [%" PRIu64 " of unknown cgroups dropped]", tc->nr_unknown);
 	if (err) {
 		strbuf_release(&sb);
 		return err;
@@ -189,7 +200,7 @@ static int top_cgroups__describe(struct top_cgroups *tc)
 
 	free(tc->selection);
 	tc->selection = strbuf_detach(&sb, NULL);
-	tc->new_matches = false;
+	tc->changed = false;
 
 	if (!tc->paired) {
 		evlist__for_each_entry(tc->evlist, evsel)
@@ -202,7 +213,7 @@ static void top_cgroups__on_match(struct cgroup_node *node __maybe_unused, void 
 {
 	struct top_cgroups *tc = arg;
 
-	tc->new_matches = true;
+	tc->changed = true;
 }
 
 /* Whether each event has one cgroup, given by its path, with none below it. */
@@ -281,6 +292,7 @@ struct top_cgroups *top_cgroups__new(struct cgroup_option *option,
 				     const struct hist_cgroup_opts *opts)
 {
 	struct top_cgroups *tc = zalloc(sizeof(*tc));
+	struct cgroup_tree *tree;
 	struct evsel *evsel;
 
 	if (!tc)
@@ -301,7 +313,14 @@ struct top_cgroups *top_cgroups__new(struct cgroup_option *option,
 	}
 
 	tc->column = hist_cgroup_opts__shape_column(opts);
-	tc->rows = hist_cgroups__new(cgroup_tree__new_live(/*follow=*/true), opts);
+
+	/* With nothing to select, ids can stand in for the names. */
+	tree = cgroup_tree__new_live(/*follow=*/true);
+	tc->live = tree;
+	if (!tree && !tc->selector)
+		tree = cgroup_tree__new();
+
+	tc->rows = hist_cgroups__new(tree, opts);
 	if (!tc->rows || (tc->selector && top_cgroups__select(tc, option))) {
 		top_cgroups__delete(tc);
 		return NULL;
@@ -372,7 +391,7 @@ static void top_cgroups__update_tree(struct top_cgroups *tc)
 
 void top_cgroups__update(struct top_cgroups *tc)
 {
-	if (!tc)
+	if (!tc || !tc->live)
 		return;
 
 	mutex_lock(&tc->rows->lock);
@@ -381,6 +400,15 @@ void top_cgroups__update(struct top_cgroups *tc)
 
 	for (int i = 0; i < tc->nr_events; i++)
 		tc->events[i].last_id = 0;
+}
+
+/* Unless births were missed, a cgroup that is not in the tree is outside of the mount. */
+static bool top_cgroups__may_cover_unknown(struct top_cgroups *tc, long item)
+{
+	struct cgroup_tree *tree = tc->rows->tree;
+
+	return cgroup_tree__fd(tree) < 0 || cgroup_tree__overflows(tree) ||
+	       top_cgroups__covers(tc, item, tree->root);
 }
 
 static bool top_cgroups__wants(struct top_cgroups *tc, struct top_event *te, u64 id)
@@ -402,6 +430,12 @@ static bool top_cgroups__wants(struct top_cgroups *tc, struct top_event *te, u64
 	}
 	te->last_id = id;
 	te->last_wanted = top_cgroups__covers(tc, te->item, node);
+
+	if (!node && top_cgroups__may_cover_unknown(tc, te->item)) {
+		te->last_id = 0;
+		tc->nr_unknown++;
+		tc->changed = true;
+	}
 
 	mutex_unlock(&tc->rows->lock);
 	return te->last_wanted;
@@ -436,17 +470,17 @@ void top_cgroups__refresh(struct top_cgroups *tc)
 	mutex_lock(&tc->rows->lock);
 	tree = tc->rows->tree;
 
-	/* A pod that is selected by name can match after its cgroup was born. */
-	if (tc->new_matches)
+	if (tc->changed)
 		top_cgroups__describe(tc);
 
 	/*
 	 * Finding the dead takes a walk of the mount.  Do it when the tree has
-	 * grown by half, so that the cost for each birth is constant.
+	 * grown by half, so that the cost for each birth is constant and the
+	 * reader, which waits for the lock meanwhile, is seldom held up.
 	 */
 	if (tree->nr_nodes > tc->nr_pruned + tc->nr_pruned / 2) {
 		cgroup_tree__rescan(tree);
-		cgroup_tree__prune(tree);
+		hist_cgroups__prune(tc->rows, tc->evlist);
 		tc->nr_pruned = tree->nr_nodes;
 	}
 
@@ -458,6 +492,12 @@ int top_cgroups__finish(struct top_cgroups *tc)
 	if (!tc)
 		return 0;
 
+	if (tc->nr_unknown) {
+		pr_warning("Warning: dropped %" PRIu64 " samples whose cgroups were not found.\n"
+			   "They were short-lived, or outside of perf's cgroup namespace.\n"
+			   "Run perf as root on the host, or use --all-cgroups in place of -G.\n",
+			   tc->nr_unknown);
+	}
 	cgroup_tree__warn_unnamed(tc->rows->tree, tc->rows->nr_unnamed);
 	return cgroup_selector__finish(tc->selector);
 }

@@ -212,6 +212,10 @@ void trace_field__init(struct trace_field *tf, struct tep_format_field *field)
 	struct conversion conv;
 
 	tf->field = field;
+	tf->end = 0;
+	if (field->size && !(field->flags & TEP_FIELD_IS_DYNAMIC))
+		tf->end = field->offset + field->size;
+
 	tf->is_text = field__is_text(field);
 	tf->first = tf->last = -1;
 	if (tf->is_text)

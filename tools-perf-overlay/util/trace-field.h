@@ -11,6 +11,7 @@ struct tep_format_field;
  * struct trace_field - How to get the value of one field of a tracepoint.
  * @field: The field.
  * @is_text: It holds a string.  Arrays of bytes, such as addresses, do not.
+ * @end: For a field of fixed place and size, the offset after it.  Otherwise 0.
  * @first: The first conversion of the event's print format that makes up the
  *	value, or -1 if the value is not taken from the printed event.
  * @last: The last such conversion.
@@ -20,6 +21,7 @@ struct tep_format_field;
 struct trace_field {
 	struct tep_format_field	*field;
 	bool			is_text;
+	unsigned int		end;
 	int			first;
 	int			last;
 };

@@ -41,6 +41,8 @@ test_pairing() {
 	rows "cs@a cs@b" -C 0 -e cs -G "${a},${b}"
 	rows "cs@b faults@b cs@a faults@a cs@a/child faults@a/child" \
 		-e '{cs,faults}' -G "${b},${a},${a}/child"
+	printf '%s\n' "${a}" "${b}" > "${CG_TMP}/list"
+	rows "cs@a faults@a cs@b faults@b" -e cs,faults -G "@${CG_TMP}/list"
 	rows "cs@${CG_ROOT}.service" -e cs -G "unit:${CG_ROOT}"
 
 	rows "cs@a migrations@b faults@" -e cs,migrations,faults -G "${a},${b}"

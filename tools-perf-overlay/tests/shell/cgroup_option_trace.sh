@@ -31,6 +31,9 @@ traces 1 -e umask -G "${CG_ROOT}/a"
 traces "2 4" -G "${CG_ROOT}/(b|late)" -e umask
 traces "2 3" -e syscalls:sys_enter_umask -G "${CG_ROOT}/b,${CG_ROOT}/c"
 
+perf trace -o /dev/null -e sched:sched_process_exec,umask -G "${CG_ROOT}/a" true 2> "${out}"
+cg_check "system calls without a cgroup are named" grep -q "whole machine.*syscalls" "${out}"
+
 cg_check_not "a typo" perf trace -a -G "${CG_ROOT}/aa" true 2> /dev/null
 cg_check_not "a pattern that never matches" \
 	perf trace -e syscalls:sys_enter_umask -G "${CG_ROOT}/x.*" true 2> /dev/null

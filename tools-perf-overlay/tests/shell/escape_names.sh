@@ -36,5 +36,9 @@ if perf check feature -q libtraceevent; then
 	shows "trace" "prev_comm: \"${shown}\"" perf trace -e sched:sched_switch -- "${work[@]}"
 	perf record -q -B -e sched:sched_switch -o "${data}" -- "${work[@]}"
 	shows "tracepoint" "${shown}" perf script -i "${data}" -F trace
+
+	cp "${CG_TMP}/${name}" "${CG_TMP}/"$'x\ny'
+	perf record -q -B -e task:task_rename -o "${data}" -- env "${CG_TMP}/"$'x\ny' 0
+	shows "no forged line" 'newcomm=x\x0ay' perf script -i "${data}" -F trace
 fi
 cg_done

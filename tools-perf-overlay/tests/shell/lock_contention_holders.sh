@@ -12,7 +12,7 @@ holders() {
 	local type=$1 method=$2
 
 	shift 2
-	lock_con -go -F wait_total -Y "${type}" --holder-method "${method}" \
+	lock_con -go -F wait_total -Y "${type}" --holder-method "${method}" "${filter[@]}" \
 		-G "${CG_ROOT}/w1,${CG_ROOT}/w2" -- "${contend[@]}" "$@" \
 		"$(role w1 pause=200,cpu=1)" "$(role w2 pause=200,cpu=1)" "$(role by busy,cpu=1)"
 }
@@ -35,8 +35,10 @@ test_hog() {
 	done
 }
 
-# Each hog times its own calls, but these include its wait for the other.
 test_two_hogs() {
+	# Only the waits in the timed calls, and not those to start and to exit.
+	local filter=(-S pipe_ioctl)
+
 	holders mutex "$1" pipe 2 "$(role hog hold=120,pause=1000)" \
 		"$(role hog2 hold=40,pause=1000)"
 	cg_check_range "3:1 by $1: the larger" "$(share w1 hog)" 67 82
@@ -50,7 +52,7 @@ test_two_hogs() {
 # A semaphore is handed over, so nearly all of a wait for one that is held briefly is wakeup.
 test_semaphore() {
 	holders semaphore release semaphore 0.5 "$(role hog hold=4,cpu=0)"
-	cg_check_range "semaphore: the hog held it" "$(share w1 hog)" 1 100
+	cg_check_range "semaphore: the hog held it" "$(share w1 hog)" 10 100
 	cg_check_range "semaphore: the bystander did not" "$(share w1 by)" 0 0
 	cg_check_range "semaphore: little is unknown" "$(sum 1 'unknown]$')" 0 $(($(sum 1 .) / 10))
 }
@@ -73,16 +75,23 @@ cg_init
 lock_init
 cg_mk hog hog2 w1 w2 by
 
+filter=()
 methods=(owner)
 if grep -q btf_trace_contended_release /sys/kernel/btf/vmlinux; then
 	methods+=(release)
 	test_hog rwsem release mmap_lock hold=65536,read
 	test_holder_caller
-	[ ! -r /dev/vcs ] || ! head -c 1 /dev/vcs > /dev/null || test_semaphore
+	if head -c 1 /dev/vcs > /dev/null; then
+		test_semaphore
+	else
+		echo "No semaphore to contend on: there is no virtual console"
+	fi
 
 	# Only a paravirtualized lock has the tracepoints in a wait of one CPU for another.
 	if dmesg | grep -q 'PV spinlocks enabled'; then
 		test_hog spinlock release spinlock hold=512
+	else
+		echo "Spinlocks are left out: they are not known to be paravirtualized"
 	fi
 else
 	cg_check_not "a method that the kernel lacks is refused" \

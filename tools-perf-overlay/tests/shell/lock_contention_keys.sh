@@ -27,7 +27,8 @@ test_keys() {
 		"$(timed 1 total_ns)" 20
 	cg_check_near "an odd name parses back" "$(total '.cgroup == $root + "/pod/" + $odd')" \
 		"$(timed 2 total_ns)" 20
-	cg_check "the summary adds up" test "$(json '.[-1].summary.wait_total_ns')" = "$(total true)"
+	cg_check "the summary adds up" \
+		test "$(json '.[-1].summary.wait_total_ns')" = "$(total true)"
 
 	lock_run -abgj --cgroup-depth 2 -Y mutex -- "${workload[@]}"
 	cg_check_near "--cgroup-depth" "$(total '.cgroup == $root + "/pod"')" \
@@ -106,7 +107,8 @@ test_recording() {
 
 test_pipe() {
 	perf lock record -a -o - -- "${workload[@]}" 2> "${CG_TMP}/stderr" |
-		perf lock con -i - -q -x, -t -F wait_total -Y mutex -G "${CG_ROOT}/pod/a" 2> "${out}"
+		perf lock con -i - -q -x, -t -F wait_total -Y mutex -G "${CG_ROOT}/pod/a" \
+		2> "${out}"
 	cp "${CG_TMP}/stderr" "${timings}"
 	cg_check_near "-t -G in a pipe" "$(sum 1 lock-waiter)" "$(timed 1 total_ns)" 20
 }

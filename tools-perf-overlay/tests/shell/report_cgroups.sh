@@ -34,7 +34,7 @@ cat > job <<-'EOF'
 EOF
 
 record() {
-	perf record -q -B -N --no-bpf-event -e page-faults -c 1 -d -m 1024 "$@" \
+	perf record -q -B -N --no-bpf-event -e page-faults:u -c 1 -d "$@" \
 		-- bash job "${CG_MNT}/${CG_ROOT}" "${pod}/${id}" "${odd}"
 }
 
@@ -111,6 +111,9 @@ cg_check "perf mem report" same \
 cg_check "names stay one field" same \
 	"$(perf report --stdio -q -t , -F comm,cgroup | sed -n 's/ *,"/,"/; /^in\./p')" \
 	"in.\\x1b[2J,\"/${CG_ROOT}/x,\\x1b[2J\""
+
+cg_check "a cgroup is not padded" grep -qx "/${CG_ROOT}/a/1,in-a1 *" \
+	<(perf report --stdio -q -t , -F cgroup,comm)
 
 for args in "-s comm,cgroup,pid,tgid,comm_nodigit" "-H -s cgroup,comm" --tasks; do
 	# shellcheck disable=SC2086

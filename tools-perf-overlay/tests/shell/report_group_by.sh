@@ -28,6 +28,9 @@ rep_same "a filter changes the totals" $'20.00% 100.00% 2 b b\n10.00% 100.00% 1 
 rep_same "in a hierarchy" $'100.00% 3 b\n66.67% 2 b\n33.33% 1 a' \
 	"$(rep_rows -H --group-by newcomm -F overhead_in_group,sample -s oldcomm | sed -n 5,7p)"
 
+rep_same "a key with one value stays" "Group In-group Overhead Command newcomm" \
+	"$(rep_columns --group-by comm -s newcomm --comms b)"
+
 rep_refused "Unknown --group-by key" rep_report --group-by nope
 rep_refused "is a value" rep_report --group-by overhead
 rep_refused "needs a key" rep_report --group-by ,
@@ -39,5 +42,12 @@ rep_same "in perf top" "100.00% 100.00% 100.00% c" \
 	"$(rep_top '^(100.00% ){3}c$' -e task:task_rename -i -p "${pid}" \
 		   --group-by newcomm -s newcomm)"
 kill "${pid}"
+
+cp "${BASH}" "${REP_TMP}/a"
+cp "${BASH}" "${REP_TMP}/b"
+rep_record -e page-faults:u -c 1 -- sh -c "${REP_TMP}/a -c :; ${REP_TMP}/b -c :"
+rep_same "a symbol is in one file" "100.00%" \
+	"$(rep_rows --group-by sym -F overhead_in_group,sym -s dso | grep -v ' 0x\| 00000' |
+	   cut -d ' ' -f 1 | sort -u)"
 
 rep_done

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# perf report: perf mem -t selects samples
+# perf report: perf mem -t keeps samples of no operation
 
 # shellcheck source=lib/report.sh
 . "$(dirname "$0")/lib/report.sh"
@@ -9,15 +9,14 @@
 rep_record -d -e page-faults -c 1 -- true
 nr=$(rep_script -F tid | wc -l)
 
-rep_same "by default all are kept" "${nr}" \
-	"$(perf mem report -i "${REP_DATA}" --stdio -q -F sample | rep_squeeze)"
-
 for type in load store; do
-	rep_same "-t ${type}" "None of the ${nr} samples" \
-		"$(perf mem -t "${type}" report -i "${REP_DATA}" --stdio 2>&1 |
-		   grep -o 'None.*samples')"
-	rep_same "-t ${type} with -D" 0 \
+	rep_same "-t ${type}" "${nr}" \
+		"$(perf mem -t "${type}" report -i "${REP_DATA}" --stdio -q -s cpu -F sample |
+		   awk '{ sum += $1 } END { print sum }')"
+	rep_same "-t ${type} with -D" "${nr}" \
 		"$(perf mem -t "${type}" report -i "${REP_DATA}" -D | grep -vc '^#')"
+	rep_same "--mem-filter ${type}" "None of the ${nr} samples" \
+		"$(rep_report --mem-filter "${type}" 2>&1 | grep -o 'None.*samples')"
 done
 
 rep_done

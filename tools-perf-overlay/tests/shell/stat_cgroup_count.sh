@@ -133,7 +133,9 @@ test_follow() {
 test_rows_go() {
 	cg_mk stays
 	st "$1" --for-each-cgroup "$R/(stays|goes)" -e cs -I 100 -- bash -c '
-		until_lines() { until [ "$(grep -c "$1" "${ST_OUT}")" -ge "$2" ]; do sleep 0.05; done; }
+		until_lines() {
+			until [ "$(grep -c "$1" "${ST_OUT}")" -ge "$2" ]; do sleep 0.05; done
+		}
 		cg_mk goes; until_lines goes 1; cg_rm goes
 		until_lines stays $(($(grep -c stays "${ST_OUT}") + 5))'
 	st_same "$1: the row of a removed cgroup goes" "$(tail -2 "${ST_OUT}" | grep -c stays)" 2
@@ -145,12 +147,25 @@ test_control() {
 	mkfifo "${CG_TMP}/ctl" "${CG_TMP}/ack"
 	st "$1" --for-each-cgroup "$R/a" -e cpu-clock -D -1 \
 		--control "fifo:${CG_TMP}/ctl,${CG_TMP}/ack" -- bash -c '
-		say() { for word in "$1" ping; do echo "${word}" > "$0/ctl"; read -r < "$0/ack"; done; }
+		say() {
+			for word in "$1" ping; do echo "${word}" > "$0/ctl"; read -r < "$0/ack"; done
+		}
 		st_burn a 0.1; say enable; before=$(cg_usage_us a)
 		st_burn a 0.3; echo $(($(cg_usage_us a) - before))e-3 > "$0/on"
 		say disable; st_burn a 0.1' "${CG_TMP}"
 	check_time "$1 --control" a "$(cat "${CG_TMP}/on")"
 	rm "${CG_TMP}/ctl" "${CG_TMP}/ack"
+	cg_rm a
+}
+
+# The switch away from a task is its own, not that of the task that comes next.
+test_tracepoint() {
+	perf list tracepoint 2> /dev/null | grep -q sched:sched_switch || return 0
+
+	cg_mk a
+	st "$1" --for-each-cgroup "$R/a" -e sched:sched_switch --filter 'prev_comm == "sleep"' \
+		-r 2 -- bash -c 'for _ in 1 2 3 4 5; do cg_run a sleep 0.01; done'
+	cg_check_range "$1: a filtered tracepoint" "$(st_get sched:sched_switch a)" 10 1000
 	cg_rm a
 }
 
@@ -171,7 +186,35 @@ test_descriptors() {
 	fi
 }
 
+test_descriptors_later() {
+	local limit=$((100 + 10 * $(nproc --all)))
+
+	setpriv --bounding-set -sys_resource bash -c 'ulimit -n "$0"; exec "$@"' "${limit}" \
+		perf stat -x, -o "${ST_OUT}" --for-each-cgroup "$R/later/.*" -e cs,faults -- \
+		bash -c 'mkdir -p "$0"/later/{1..200}' "${CG_MNT}/$R" 2> "${ST_ERR}"
+	st_same "200 new cgroups have rows" "$(grep -c ",cs,$R/later" "${ST_OUT}")" 200
+	cg_check "those with no descriptors are named" grep -q "want of.*$R/later" "${ST_ERR}"
+}
+
+# In a container, the root is the container's cgroup.
+test_namespace() {
+	local source
+
+	read -ra source < <(findmnt -fno FSTYPE,FS-OPTIONS "${CG_MNT}")
+	cg_mk ns/in
+	mkdir -p "${CG_TMP}/mnt"
+	cg_run ns unshare -Cm bash -c '
+		umount -l "${CG_MNT}"; mount -t "$1" -o "$2" none "${CG_TMP}/mnt"
+		CG_MNT=${CG_TMP}/mnt CG_ROOT=. exec perf stat "$0" -x, -o "${ST_OUT}" \
+			--for-each-cgroup "^in$" -e cpu-clock -- bash -c "st_burn in"' \
+		"$1" "${source[@]}" 2> "${ST_ERR}"
+	cg_check_near "$1: in a cgroup namespace" "$(grep ,in, "${ST_OUT}" | cut -d, -f1)" \
+		"$(st_ms ns/in)" 5
+	cg_rm ns
+}
+
 for mode in "${ST_MODES[@]}"; do
+	test_namespace "${mode}"
 	test_attribution "${mode}"
 	test_children_add_up "${mode}"
 	test_already_running "${mode}"
@@ -180,6 +223,8 @@ for mode in "${ST_MODES[@]}"; do
 	test_follow "${mode}"
 	test_rows_go "${mode}"
 	test_control "${mode}"
+	test_tracepoint "${mode}"
 done
 test_descriptors
+test_descriptors_later
 cg_done

@@ -29,7 +29,8 @@ test_group() {
 }
 
 test_many_events() {
-	st "$1" --for-each-cgroup "$R/busy" -e "$(yes cpu-clock | head -129 | tr '\n' ,)cs" sleep 0.1
+	st "$1" --for-each-cgroup "$R/busy" -e "$(yes cpu-clock | head -129 | tr '\n' ,)cs" \
+		sleep 0.1
 	st_same "$1: 130 events" "$(st_get cpu-clock busy | grep -c '^[0-9]')" 129
 }
 
@@ -47,6 +48,11 @@ test_metric_only() {
 	st "$1" --for-each-cgroup "$R/busy,$R/idle" -M CPUs_utilized --metric-only -A sleep 0.1
 	st_same "$1 --metric-only -A: a line for each cgroup" \
 		"$(grep ^CPU0, "${ST_OUT}" | cut -d, -f2 | xargs)" "$R/busy $R/idle"
+}
+
+test_metric_header() {
+	st -G "$R/busy" -M CPUs_utilized --metric-only sleep 0.1
+	cg_check "-G --metric-only names the metric" grep -q '^cgroup,.*CPUs_utilized' "${ST_OUT}"
 }
 
 test_user_time() {
@@ -85,6 +91,7 @@ for mode in "${ST_MODES[@]}"; do
 	test_per_socket "${mode}"
 	test_metric_only "${mode}"
 done
+test_metric_header
 test_user_time
 test_descriptors
 test_record

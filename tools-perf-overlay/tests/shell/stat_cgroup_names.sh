@@ -45,6 +45,7 @@ test_selectors() {
 		refused "/$R/pod" "${mode}" --for-each-cgroup "$R/pdo"
 		refused "nothing" "${mode}" --for-each-cgroup "$R/nothing.*"
 	done
+	refused "during the run" -e cs -G "$R/nothing.*"
 	refused "together" -e cs --for-each-cgroup "$R/a" -G "$R/a"
 	refused "pid:PID" --for-each-cgroup "$R/a" -p $$
 	refused "need --for-each-cgroup" --cgroup-depth 1
@@ -113,7 +114,12 @@ test_record() {
 
 	perf stat record -o "${data}" --for-each-cgroup "$R/b.*" -e cs mkdir "${CG_MNT}/$R/b2" \
 		2> "${ST_ERR}"
-	cg_check "a recording says what it missed" grep -q "$R/b2" "${ST_ERR}"
+	cg_check "a recording says what it missed" grep -q "missed /$R/b2" "${ST_ERR}"
+
+	perf stat record --quiet -o "${data}" --for-each-cgroup "$R/b2" -e faults -- \
+		bash -c 'cg_rm b2; cg_mk b2; sleep 0.3; cg_run b2 true'
+	perf stat -x, report -i "${data}" 2> "${ST_OUT}"
+	cg_check_range "and follows a cgroup that is made again" "$(st_get faults b2)" 10 100000
 }
 
 command -v jq > /dev/null || cg_skip "needs jq"

@@ -27,6 +27,9 @@ test_order() {
 	st "$1" "${ALL[@]}" -e cpu-clock,faults -k page-faults -E 2 "${WORK[@]}"
 	st_same "$1 -k with another name of the event, and -E" "$(column 4)" "faulty busy"
 
+	st "$1" "${ALL[@]}" -e cs:u,cs:k -k context-switches:k -E 1 -- bash -c 'st_burn busy'
+	st_same "$1 -k tells modifiers apart" "$(column 4)" busy
+
 	st "$1" "${ALL[@]}" -M CPUs_utilized -k CPUs_utilized -E 1 "${WORK[@]}"
 	st_same "$1 -k with a metric" "$(column 4)" busy
 

@@ -14,7 +14,7 @@ cg_mk pod/a pod/b idle other
 # spin CGROUP NAME: be busy under that name.
 spin() {
 	ln -sf "$(command -v bash)" "${CG_TMP}/$2"
-	cg_spawn "$1" "${CG_TMP}/$2" -c 'while ((SECONDS < 900)); do :; done'
+	cg_spawn "$1" nice "${CG_TMP}/$2" -c 'while ((SECONDS < 900)); do :; done'
 }
 
 spin pod/a in-a

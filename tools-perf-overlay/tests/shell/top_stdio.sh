@@ -10,11 +10,11 @@
 cg_init
 cg_mk job
 
-cg_spawn job perf test -w thloop 600 1
+cg_spawn job bash -c 'while ((SECONDS < 600)); do :; done'
 pid=$!
 start=${SECONDS}
 top_start -e cpu-clock -H -s comm,sym -p "${pid}"
-cg_check "a tree with the symbol" top_shows '^ {6,}[0-9.]+% +\[\.\] test_loop'
+cg_check "a tree has whole symbols" top_shows '^ {6,}[0-9.]+% +\[\.\] execute_command_internal'
 top_stop
 cg_check "no menu at the end of input" top_never_showed 'Mapped keys'
 cg_check_range "one screen a second" "$(top_nr_screens)" 2 $((SECONDS - start + 2))

@@ -182,11 +182,11 @@ static long call_pipe(struct worker *w, int fd)
 		return ioctl(fd, FIONREAD, &bytes);
 
 	if (!w->calls) {
-		if (socketpair(AF_UNIX, SOCK_STREAM, 0, pair) ||
+		if (socketpair(AF_UNIX, SOCK_SEQPACKET, 0, pair) ||
 		    setsockopt(pair[0], SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof(timeout)))
 			return -1;
 		w->sink = pair[0];
-		while (send(w->sink, w->buf, w->size, MSG_DONTWAIT) > 0)
+		while (send(w->sink, w->buf, 1, MSG_DONTWAIT) > 0)
 			continue;
 	}
 	return splice(fd, NULL, w->sink, NULL, 1, 0) < 0 && errno != EAGAIN ? -1 : 0;
@@ -382,7 +382,7 @@ static int lock_contend(int argc, const char **argv)
 	for (int i = 0; i < nr_roles; i++) {
 		if (nr == MAX_TASKS || parse_role(&roles[i], specs[i]) ||
 		    nr + roles[i].tasks > MAX_TASKS) {
-			fprintf(stderr, "lock_contend: bad role, or too many tasks: %s\n", specs[i]);
+			fprintf(stderr, "Bad role, or too many tasks: %s\n", specs[i]);
 			return 1;
 		}
 		for (unsigned int k = 0; k < roles[i].tasks; k++)

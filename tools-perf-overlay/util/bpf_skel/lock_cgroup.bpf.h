@@ -28,7 +28,7 @@ static inline struct cgroup *get_task_cgroup(struct task_struct *task)
 	return BPF_CORE_READ(task, cgroups, subsys[id], cgroup);
 }
 
-static inline __u64 get_current_cgroup_id(void)
+static __always_inline __u64 get_current_cgroup_id(void)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
 	struct cgroup *cgrp;
@@ -64,7 +64,7 @@ static long visit_parent(__u64 idx, struct ancestor_walk *walk)
 }
 
 /* The id to keep a wait apart by, or 0.  Ask before the filter, as perf may catch up. */
-static inline __u64 get_unjudged_cgroup(void)
+static __always_inline __u64 get_unjudged_cgroup(void)
 {
 	__u64 id = has_cgroup ? get_current_cgroup_id() : 0;
 

@@ -6,6 +6,11 @@ struct task_struct___stack {
 	void *stack;
 } __attribute__((preserve_access_index));
 
+/* How far it is from task->stack to the user's registers, at the top of it. */
+volatile __u64 task_stack_size;
+
+#define MAX_TASK_STACK_SIZE	(1 << 20)
+
 /*
  * Whether a raw tracepoint fired in a hard or soft interrupt.  Its arguments
  * are on the kernel stack, and interrupts have a stack of their own.  Unlike
@@ -17,13 +22,21 @@ struct task_struct___stack {
 static __always_inline bool lock_in_interrupt(void *ctx)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
+	void *stack = ((struct task_struct___stack *)task)->stack;
 
-	if (ctx < ((struct task_struct___stack *)task)->stack)
+	/* The verifier takes no difference of pointers, but one of their copies. */
+	if (!task_stack_size) {
+		void *pointers[2] = { stack, (void *)bpf_task_pt_regs(task) };
+		__u64 copies[2];
+
+		bpf_probe_read_kernel(copies, sizeof(copies), pointers);
+		task_stack_size = copies[1] - copies[0];
+	}
+	if (ctx < stack)
 		return true;
 
-	/* The verifier lets us compare these pointers, but not subtract them. */
 	barrier_var(ctx);
-	return ctx >= (void *)bpf_task_pt_regs(task);
+	return ctx >= stack + task_stack_size % MAX_TASK_STACK_SIZE;
 }
 
 /* Whether @lock is the spinlock in which the waiters for a rwlock queue up. */

@@ -5,7 +5,8 @@
  *
  * These programs run inside the locks of the allocator and of BPF maps.  So the
  * state of waits and of locks is in arrays, whose slots are claimed with one
- * atomic operation; nothing is allocated and no lock is taken.
+ * atomic operation; nothing is allocated and no lock is taken.  The usual path
+ * makes few calls, which the mitigations for returns make dear.
  */
 #ifndef UTIL_BPF_SKEL_LOCK_KEYED_BPF_H
 #define UTIL_BPF_SKEL_LOCK_KEYED_BPF_H
@@ -61,22 +62,26 @@ const volatile __u32 nr_ledger_sets;
 
 __u64 keyed_lost[LOCK_NR_LOSSES];
 
+static __always_inline __u32 current_pid(void)
+{
+	return bpf_get_current_task_btf()->pid;
+}
+
+static __always_inline bool passes_filters(u64 *ctx)
+{
+	return !(has_cpu || has_task || has_type || has_addr || has_cgroup || has_slab) ||
+	       can_record(ctx);
+}
+
 static __always_inline void count_loss(enum lock_loss kind)
 {
 	__sync_fetch_and_add(&keyed_lost[kind], 1);
 }
 
-/* The way that has @tag.  With @claim, a free one is taken if there is none. */
-__noinline __u32 find_way(struct lock_tags *set, __u64 tag, bool claim)
+/* For when the first way of a set is taken: see find_slot(). */
+__noinline __u32 claim_way(struct lock_tags *set, __u64 tag)
 {
-	if (!set)
-		return NO_SLOT;
-
-	for (__u32 i = 0; i < LOCK_NR_WAYS; i++) {
-		if (set->tags[i] == tag)
-			return i;
-	}
-	for (__u32 i = 0; claim && i < LOCK_NR_WAYS; i++) {
+	for (__u32 i = 1; set && i < LOCK_NR_WAYS; i++) {
 		__u64 old = set->tags[i] ?: __sync_val_compare_and_swap(&set->tags[i], 0, tag);
 
 		if (!old || old == tag)
@@ -85,12 +90,27 @@ __noinline __u32 find_way(struct lock_tags *set, __u64 tag, bool claim)
 	return NO_SLOT;
 }
 
+/* The slot that has @tag.  With @claim, a free one is taken if there is none. */
 static __always_inline __u32 find_slot(void *tags, __u32 nr_sets, __u64 tag, bool claim)
 {
-	__u32 set = ((tag * GOLDEN_RATIO_64) >> 32) * nr_sets >> 32;
-	__u32 way = find_way(bpf_map_lookup_elem(tags, &set), tag, claim);
+	__u32 idx = ((tag * GOLDEN_RATIO_64) >> 32) * nr_sets >> 32, way;
+	struct lock_tags *set = bpf_map_lookup_elem(tags, &idx);
+	__u64 old;
 
-	return way == NO_SLOT ? NO_SLOT : set * LOCK_NR_WAYS + way;
+	if (!set)
+		return NO_SLOT;
+
+#pragma unroll
+	for (way = 0; way < LOCK_NR_WAYS; way++) {
+		if (set->tags[way] == tag)
+			return idx * LOCK_NR_WAYS + way;
+	}
+	if (!claim)
+		return NO_SLOT;
+
+	old = __sync_val_compare_and_swap(&set->tags[0], 0, tag);
+	way = !old || old == tag ? 0 : claim_way(set, tag);
+	return way == NO_SLOT ? NO_SLOT : idx * LOCK_NR_WAYS + way;
 }
 
 static __always_inline __u64 *slot_tag(void *tags, __u32 slot)
@@ -189,24 +209,32 @@ static __always_inline __u64 get_run_delay(__u32 flags)
 	return task->sched_info.run_delay;
 }
 
+/* Read from a kernel address: by a load where the kernel has that, else by a probe. */
+#define PEEK(type, addr, field)						\
+	(bpf_ksym_exists(bpf_rdonly_cast) ?				\
+	 bpf_core_cast((void *)(addr), type)->field : BPF_CORE_READ((type *)(addr), field))
+
 static __always_inline __u64 get_owner_cgroup(__u64 lock, __u32 flags)
 {
 	struct cgroup *cgrp;
 	__u64 owner = 0;
 
 	if (flags & LCB_F_MUTEX) {
-		owner = BPF_CORE_READ((struct mutex *)lock, owner.counter);
+		owner = PEEK(struct mutex, lock, owner.counter);
 		if (owner & MUTEX_FLAG_PICKUP)
 			return LOCK_ID_WAKEUP;
 	} else if (flags == LCB_F_READ || flags == LCB_F_WRITE) {
 		/* Of readers, it names one that may be long gone. */
-		owner = BPF_CORE_READ((struct rw_semaphore *)lock, owner.counter);
+		owner = PEEK(struct rw_semaphore, lock, owner.counter);
 		if (owner & RWSEM_READER_OWNED)
 			return LOCK_ID_UNKNOWN;
 	}
 	owner &= ~OWNER_FLAGS;
 	if (!owner)
 		return LOCK_ID_NONE;
+
+	if (use_cgroup_v2 && bpf_ksym_exists(bpf_rdonly_cast))
+		return bpf_core_cast((void *)owner, struct task_struct)->cgroups->dfl_cgrp->kn->id;
 
 	cgrp = get_task_cgroup((struct task_struct *)owner);
 	return BPF_CORE_READ(cgrp, kn, id);
@@ -313,7 +341,7 @@ static __always_inline __u32 begin_spin(u64 *ctx, struct lock_cpu *cpu)
 			level = find_spin(cpu, lock);
 		drop_spins(cpu, level < LOCK_NR_SPINS ? level : --level);
 	}
-	if (level >= LOCK_NR_SPINS || !can_record(ctx))
+	if (level >= LOCK_NR_SPINS || !passes_filters(ctx))
 		return NO_SLOT;
 
 	cpu->spins[level] = lock;
@@ -338,7 +366,7 @@ static __always_inline bool continues(const struct lock_wait *wait, __u64 lock, 
 /* The same for a sleeping lock. */
 static __always_inline __u32 begin_sleep(u64 *ctx, struct lock_cpu *cpu)
 {
-	__u32 pid = bpf_get_current_pid_tgid(), flags = ctx[1];
+	__u32 pid = current_pid(), flags = ctx[1];
 	__u32 slot = find_slot(&wait_tags, nr_wait_sets, pid, false);
 	struct lock_wait *wait = bpf_map_lookup_elem(&keyed_waits, &slot);
 
@@ -354,7 +382,7 @@ static __always_inline __u32 begin_sleep(u64 *ctx, struct lock_cpu *cpu)
 		drop_wait(slot);
 		free_slot(&wait_tags, slot);
 	}
-	if (!can_record(ctx))
+	if (!passes_filters(ctx))
 		return NO_SLOT;
 
 	slot = find_slot(&wait_tags, nr_wait_sets, pid, true);
@@ -396,7 +424,7 @@ static __always_inline void fill_key(u64 *ctx, struct lock_wait *wait, __u64 unj
 	}
 
 	if (keyed_keys & LOCK_KEY(THREAD)) {
-		key->pid = irq ? LOCK_PID_IRQ : bpf_get_current_pid_tgid();
+		key->pid = irq ? LOCK_PID_IRQ : current_pid();
 		if (!irq)
 			bpf_get_current_comm(key->comm, sizeof(key->comm));
 	}
@@ -448,7 +476,7 @@ static __always_inline void note_acquire(u64 *ctx, struct lock_shared_ledger *sh
 	struct lock_holder who = {
 		.cgroup = get_context_cgroup(ctx),
 		.stack = keyed_keys & LOCK_KEY(HOLDER_CALLER) ? stack : 0,
-		.pid = bpf_get_current_pid_tgid(),
+		.pid = current_pid(),
 	};
 
 	lock_ledger__acquired(&shared->ledger, now, &who, holder_method == LOCK_HOLDERS_RELEASE,
@@ -462,7 +490,7 @@ static __always_inline void split_wait(u64 *ctx, struct lock_wait *wait, __u64 n
 
 	if (shared) {
 		if ((int)ctx[1])
-			lock_ledger__close(&shared->ledger, now);
+			lock_ledger__gave_up(&shared->ledger, now);
 		else
 			note_acquire(ctx, shared, now, wait->stack,
 				     get_run_delay(wait->phase) - wait->run_delay);
@@ -477,15 +505,12 @@ static __always_inline void split_wait(u64 *ctx, struct lock_wait *wait, __u64 n
 		count_loss(LOCK_LOST_HOLDERS);
 }
 
-static __always_inline int add_share(const struct lock_row_key *key, __u64 ns, void *cache)
-{
-	return add_to_row(cache, key, ns);
-}
-
 __noinline int add_shares(struct lock_cache *cache, const struct lock_row_key *key,
 			  const struct lock_split *split, __u64 ns)
 {
-	return key && split ? lock_split__for_each(split, key, ns, add_share, cache) : 0;
+	if (!cache || !key || !split)
+		return 0;
+	return lock_split__for_each(split, key, ns, add_to_row, cache);
 }
 
 static __always_inline void end_wait(u64 *ctx, struct lock_cpu *cpu, struct lock_wait *wait)
@@ -501,7 +526,7 @@ static __always_inline void end_wait(u64 *ctx, struct lock_cpu *cpu, struct lock
 		count_loss(LOCK_LOST_TIME);
 	} else {
 		wait->key.flags |= epoch;
-		add_to_row(cache, &wait->key, ns);
+		add_to_row(&wait->key, ns, cache);
 		if (holder_method)
 			add_shares(cache, &wait->key, &cpu->split, ns);
 	}
@@ -532,8 +557,8 @@ int keyed_end(u64 *ctx)
 			drop_spins(cpu, level + 1);
 		slot = spin_slot(level);
 	} else {
-		slot = find_slot(&wait_tags, nr_wait_sets, (__u32)bpf_get_current_pid_tgid() ?: -1U,
-				 false);
+		/* The idle task has no slot, and its pid would match a free one. */
+		slot = find_slot(&wait_tags, nr_wait_sets, current_pid() ?: -1U, false);
 	}
 
 	wait = bpf_map_lookup_elem(&keyed_waits, &slot);
@@ -594,7 +619,7 @@ int keyed_release(u64 *ctx)
 
 	now = bpf_ktime_get_ns();
 	who.cgroup = get_context_cgroup(ctx);
-	who.pid = bpf_get_current_pid_tgid();
+	who.pid = current_pid();
 	if (keyed_keys & LOCK_KEY(HOLDER_CALLER))
 		who.stack = get_stack(ctx);
 
@@ -603,6 +628,8 @@ int keyed_release(u64 *ctx)
 		if (!was_borrowed(&shared->ledger, lock))
 			lock_ledger__released(&shared->ledger, now, &who);
 		unguard_ledger(shared);
+	} else if (find_slot(&ledger_tags, nr_ledger_sets, lock, false) != NO_SLOT) {
+		count_loss(LOCK_LOST_HOLDERS);
 	}
 	return 0;
 }

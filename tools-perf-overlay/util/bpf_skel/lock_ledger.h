@@ -25,9 +25,11 @@
  * A global function is verified once, and by itself.  So it must check its
  * pointers, and the compiler must not rely on what it returns.
  */
-#define LEDGER_FUNC	__noinline __weak
+#define LEDGER_INT	__noinline __weak int
+#define LEDGER_U32	__noinline __weak u32
 #else
-#define LEDGER_FUNC	static inline
+#define LEDGER_INT	static inline int
+#define LEDGER_U32	static inline u32
 #endif
 
 #define LOCK_NR_ACCOUNTS	32
@@ -98,7 +100,7 @@ static inline void lock_ledger__open(struct lock_ledger *l, u64 now, u32 flags)
 	l->flags = flags;
 }
 
-LEDGER_FUNC u32 lock_ledger__lightest(const struct lock_ledger *l)
+LEDGER_U32 lock_ledger__lightest(const struct lock_ledger *l)
 {
 	u64 least = ~0ULL;
 
@@ -115,11 +117,11 @@ LEDGER_FUNC u32 lock_ledger__lightest(const struct lock_ledger *l)
 	return least % LOCK_NR_ACCOUNTS;
 }
 
-LEDGER_FUNC u32 lock_ledger__account(struct lock_ledger *l, u64 cgroup, u32 stack)
+static __always_inline u32 lock_ledger__account(struct lock_ledger *l, u64 cgroup, u32 stack)
 {
 	u32 i;
 
-	if (!l || cgroup == LOCK_ID_UNKNOWN)
+	if (cgroup == LOCK_ID_UNKNOWN)
 		return LOCK_NO_ACCOUNT;
 
 	for (i = 0; i < LOCK_NR_ACCOUNTS && i < l->nr_accounts; i++) {
@@ -130,10 +132,10 @@ LEDGER_FUNC u32 lock_ledger__account(struct lock_ledger *l, u64 cgroup, u32 stac
 	if (i < LOCK_NR_ACCOUNTS) {
 		l->nr_accounts++;
 	} else {
-		i = lock_ledger__lightest(l);
+		i = lock_ledger__lightest(l) % LOCK_NR_ACCOUNTS;
 		l->evictions++;
 	}
-	l->accounts[i % LOCK_NR_ACCOUNTS] = (struct lock_account){
+	l->accounts[i] = (struct lock_account){
 		.cgroup = cgroup,
 		.stack = stack,
 		.first_segment = l->segment,
@@ -142,7 +144,7 @@ LEDGER_FUNC u32 lock_ledger__account(struct lock_ledger *l, u64 cgroup, u32 stac
 }
 
 /* End the open segment, and charge it to the holder. */
-LEDGER_FUNC int lock_ledger__close(struct lock_ledger *l, u64 now)
+LEDGER_INT lock_ledger__close(struct lock_ledger *l, u64 now)
 {
 	u64 i;
 
@@ -160,7 +162,7 @@ LEDGER_FUNC int lock_ledger__close(struct lock_ledger *l, u64 now)
 }
 
 /* The lock's owner field names a task of @cgroup. */
-static inline void lock_ledger__owned(struct lock_ledger *l, u64 now, u64 cgroup)
+static __always_inline void lock_ledger__owned(struct lock_ledger *l, u64 now, u64 cgroup)
 {
 	if (l->holder.cgroup == cgroup)
 		return;
@@ -168,8 +170,19 @@ static inline void lock_ledger__owned(struct lock_ledger *l, u64 now, u64 cgroup
 	/* A mutex goes to another task without a trace only while no waiter runs. */
 	if (l->flags & LCB_F_MUTEX && l->holder.cgroup != LOCK_ID_UNKNOWN)
 		l->holder = (struct lock_holder){ .cgroup = LOCK_ID_WAKEUP };
-	lock_ledger__close(l, now);
+
+	/* This settles a segment whose holder was in doubt. */
+	if (l->holder.cgroup != LOCK_ID_UNKNOWN)
+		lock_ledger__close(l, now);
 	l->holder = (struct lock_holder){ .cgroup = cgroup };
+}
+
+/* A wait ends without the lock.  After a reader's release, others may still have it. */
+static __always_inline void lock_ledger__gave_up(struct lock_ledger *l, u64 now)
+{
+	if (l->holder.cgroup == LOCK_ID_WAKEUP && l->flags & (LCB_F_READ | LCB_F_WRITE))
+		l->holder.cgroup = LOCK_ID_UNKNOWN;
+	lock_ledger__close(l, now);
 }
 
 static inline void lock_ledger__released(struct lock_ledger *l, u64 now,
@@ -189,11 +202,17 @@ static inline void lock_ledger__released(struct lock_ledger *l, u64 now,
  * A waiter got the lock.  If no release was traced, as @releases says of all of
  * them, the time for which it was @runnable tells how long ago that was.
  */
-static inline void lock_ledger__acquired(struct lock_ledger *l, u64 now,
-					 const struct lock_holder *who, bool releases, u64 runnable)
+static __always_inline void lock_ledger__acquired(struct lock_ledger *l, u64 now,
+						  const struct lock_holder *who, bool releases,
+						  u64 runnable)
 {
 	struct lock_holder before = l->holder;
 	bool shared = l->flags & (LCB_F_READ | LCB_F_WRITE);
+
+	/* With a sleeper queued, a release would have been traced: it came before. */
+	if (releases && before.cgroup == LOCK_ID_UNKNOWN &&
+	    !(l->flags & (LCB_F_SPIN | LCB_F_MUTEX)))
+		l->holder.cgroup = LOCK_ID_WAKEUP;
 
 	if (runnable) {
 		lock_ledger__close(l, now - runnable);
@@ -203,15 +222,15 @@ static inline void lock_ledger__acquired(struct lock_ledger *l, u64 now,
 
 	/*
 	 * Others take a rwsem or a rwlock, or join its readers, without a trace.
-	 * Unless a release will tell, it is no guide who got it the slow way.
+	 * Unless a release will tell, the last holder may have it back at once.
 	 */
-	if (shared && (!releases || l->flags & LCB_F_SPIN))
-		l->holder = before;
+	if (shared && (!releases || l->flags & LCB_F_SPIN) && before.cgroup != who->cgroup)
+		l->holder = (struct lock_holder){ .cgroup = LOCK_ID_UNKNOWN };
 	else
 		l->holder = *who;
 }
 
-LEDGER_FUNC int lock_ledger__mark(const struct lock_ledger *l, u64 start, struct lock_mark *mark)
+LEDGER_INT lock_ledger__mark(const struct lock_ledger *l, u64 start, struct lock_mark *mark)
 {
 	if (!l || !mark)
 		return 0;
@@ -225,26 +244,20 @@ LEDGER_FUNC int lock_ledger__mark(const struct lock_ledger *l, u64 start, struct
 }
 
 /* What an account has gained since @mark. */
-LEDGER_FUNC int lock_ledger__share(const struct lock_ledger *l, const struct lock_mark *mark,
-				   u64 i, struct lock_split *split)
+static __always_inline void lock_ledger__share(const struct lock_ledger *l,
+					       const struct lock_mark *mark, u32 i,
+					       struct lock_share *share)
 {
-	const struct lock_account *account;
-	struct lock_share *share;
+	const struct lock_account *account = &l->accounts[i];
 
-	if (!l || !mark || !split || i >= LOCK_NR_ACCOUNTS)
-		return 0;
-
-	account = &l->accounts[i];
-	share = &split->shares[i];
 	share->cgroup = account->cgroup;
 	share->stack = account->stack;
 	share->ns = account->total;
 	if (l->segment - account->first_segment > l->segment - mark->segment)
 		share->ns -= mark->totals[i];
-	return 0;
 }
 
-LEDGER_FUNC u32 lock_split__largest(const struct lock_split *split)
+LEDGER_U32 lock_split__largest(const struct lock_split *split)
 {
 	u64 most = 0;
 
@@ -260,8 +273,8 @@ LEDGER_FUNC u32 lock_split__largest(const struct lock_split *split)
 }
 
 /* The shares in the segments that have ended since @mark. */
-LEDGER_FUNC int lock_ledger__split(const struct lock_ledger *l, const struct lock_mark *mark,
-				   struct lock_split *split)
+LEDGER_INT lock_ledger__split(const struct lock_ledger *l, const struct lock_mark *mark,
+			      struct lock_split *split)
 {
 	u64 first;
 
@@ -271,7 +284,7 @@ LEDGER_FUNC int lock_ledger__split(const struct lock_ledger *l, const struct loc
 	split->nr = l->segment == mark->segment ? 0 : l->nr_accounts;
 	split->overflow = l->evictions != mark->evictions;
 	for (u32 i = 0; i < LOCK_NR_ACCOUNTS && i < split->nr; i++)
-		lock_ledger__share(l, mark, i, split);
+		lock_ledger__share(l, mark, i, &split->shares[i]);
 
 	/* If the history is gone: a first segment that matters made its share large. */
 	if (l->segment - mark->segment <= LOCK_NR_HISTORY)

@@ -42,14 +42,16 @@ static __always_inline struct lock_cpu *get_lock_cpu(void)
 	return bpf_map_lookup_elem(&keyed_cpus, &cpu);
 }
 
-static __always_inline struct lock_row *findnew_row(const struct lock_row_key *key)
+static __always_inline struct lock_row *find_row(const struct lock_row_key *key, bool create)
 {
-	struct lock_row *row = bpf_map_lookup_elem(&keyed_rows, key);
+	/* Linux 6.1 takes no argument of a global function for a key. */
+	struct lock_row_key copy = *key;
+	struct lock_row *row = bpf_map_lookup_elem(&keyed_rows, &copy);
 
-	if (row)
+	if (row || !create)
 		return row;
-	bpf_map_update_elem(&keyed_rows, key, (void *)&empty_row, BPF_NOEXIST);
-	return bpf_map_lookup_elem(&keyed_rows, key);
+	bpf_map_update_elem(&keyed_rows, &copy, (void *)&empty_row, BPF_NOEXIST);
+	return bpf_map_lookup_elem(&keyed_rows, &copy);
 }
 
 __noinline int merge_times(struct lock_times *to, const struct lock_times *from)
@@ -73,43 +75,69 @@ __noinline int merge_times(struct lock_times *to, const struct lock_times *from)
 	return 0;
 }
 
-__noinline int add_to_row(struct lock_cache *cache, const struct lock_row_key *key, __u64 ns)
+#define KEY_WORDS	(sizeof(struct lock_row_key) / sizeof(__u64))
+
+static __always_inline bool same_key(const struct lock_row_key *a, const struct lock_row_key *b)
 {
-	const __u64 *words = (const void *)key;
+	__u64 differs = 0;
+
+#pragma unroll
+	for (int i = 0; i < KEY_WORDS; i++) {
+		differs |= ((const __u64 *)a)[i] ^ ((const __u64 *)b)[i];
+		barrier_var(differs);	/* or clang makes a branch of each word */
+	}
+	return !differs;
+}
+
+static __always_inline struct lock_cached_row *cache_slot(struct lock_cache *cache,
+							  const struct lock_row_key *key)
+{
+	__u64 hash = 0;
+
+#pragma unroll
+	for (int i = 0; i < KEY_WORDS; i++)
+		hash += ((const __u64 *)key)[i] * (2 * i * i + 1);
+	hash ^= hash >> 32;
+	return &cache->rows[hash * GOLDEN_RATIO_64 >> (64 - LOCK_CACHE_BITS)];
+}
+
+/* What is cached has its row in the map, so that it cannot be lost when it is evicted. */
+__noinline int add_to_map(struct lock_cache *cache, const struct lock_row_key *key, __u64 ns)
+{
 	struct lock_cached_row *cached;
-	__u64 hash = 0, differs = 0;
-	struct lock_row *row = NULL;
+	struct lock_row *row;
 
 	if (!cache || !key)
 		return 0;
 
-#pragma unroll
-	for (int i = 0; i < sizeof(*key) / sizeof(*words); i++)
-		hash = (hash + words[i]) * GOLDEN_RATIO_64;
-	cached = &cache->rows[hash >> (64 - LOCK_CACHE_BITS)];
-#pragma unroll
-	for (int i = 0; i < sizeof(*key) / sizeof(*words); i++)
-		differs |= words[i] ^ ((__u64 *)&cached->key)[i];
-
-	/* What is cached has its row, so that it cannot be lost when it is evicted. */
-	if (differs || !cached->times.count || needs_buckets) {
-		row = findnew_row(key);
-		if (!row) {
-			lock_times__add(key->holder ? &cache->other[1] : &cache->other[0], ns);
-			return 0;
-		}
-		if (needs_buckets)
-			__sync_fetch_and_add(&row->buckets[lock_bucket(ns)], 1);
+	row = find_row(key, true);
+	if (!row) {
+		lock_times__add(key->holder ? &cache->other[1] : &cache->other[0], ns);
+		return 0;
 	}
+	if (needs_buckets)
+		__sync_fetch_and_add(&row->buckets[lock_bucket(ns)], 1);
 
-	if (differs) {
-		row = cached->times.count ? bpf_map_lookup_elem(&keyed_rows, &cached->key) : NULL;
+	cached = cache_slot(cache, key);
+	if (!same_key(key, &cached->key)) {
+		row = cached->times.count ? find_row(&cached->key, false) : NULL;
 		if (row)
 			merge_times(&row->times, &cached->times);
 		cached->key = *key;
 		cached->times = (struct lock_times){};
 	}
 	lock_times__add(&cached->times, ns);
+	return 0;
+}
+
+static __always_inline int add_to_row(const struct lock_row_key *key, __u64 ns, void *cache)
+{
+	struct lock_cached_row *cached = cache_slot(cache, key);
+
+	if (needs_buckets || !cached->times.count || !same_key(key, &cached->key))
+		add_to_map(cache, key, ns);
+	else
+		lock_times__add(&cached->times, ns);
 	return 0;
 }
 
