@@ -232,6 +232,21 @@ def test_zoom_in_and_out(busy, term, tmp_path, command, sort):
     term.quit()
 
 
+def test_a_zoom_keeps_the_history_of_hidden_parents(cgroups, term):
+    cgroups.spin("a", "web")
+    cgroups.spin("b", "db")
+    term.start(*TOP, "-G", cgroups.name, "-H", "-s", "comm,cgroup")
+    term.shows("% +web", "% +db")
+    term.refreshes(2)
+    term.press("E", *SECOND_ROW, "G")
+    term.shows("zoomed cgroup")
+    term.refreshes(2)
+    term.press("G")
+    screen = term.shows("% +web", "% +db")
+    assert percents(screen, "% +(web|db)") == [pytest.approx(50, abs=10)] * 2, screen
+    term.quit()
+
+
 @pytest.mark.parametrize("command", ["top", "report"])
 def test_zoom_is_in_the_help_and_the_menu(busy, term, tmp_path, command):
     if command == "top":

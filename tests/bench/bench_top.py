@@ -6,11 +6,12 @@ import os
 import subprocess
 import tempfile
 import time
+from pathlib import Path
 from typing import Iterator, NamedTuple
 
 from common import BASELINE, PERF, Result, cgroups, in_cgroup, medians
 
-SCREENS = 6
+SECONDS = 4.5
 
 
 class Cost(NamedTuple):
@@ -31,16 +32,21 @@ def spinning(*names: str) -> Iterator[None]:
             task.wait()
 
 
+def count_descriptors(pid: int) -> int:
+    """All but the programs that it reads, which depend on what else is running."""
+    return sum(not fd.is_file() for fd in Path(f"/proc/{pid}/fd").iterdir())
+
+
 def top(perf: str, *args: str) -> Cost:
-    """Run for SCREENS - 1 seconds, from start to exit.  The workload must show."""
+    """One short run, from start to exit.  The workload must show."""
     argv = [perf, "top", "--stdio", "-d", "1", *args]
     with tempfile.TemporaryFile() as out:
         # The input stays open, as the baseline spins at its end.
         proc = subprocess.Popen(argv, stdin=subprocess.PIPE, stdout=out, stderr=out)
         assert proc.stdin
         try:
-            time.sleep(SCREENS - 0.5)
-            descriptors = len(os.listdir(f"/proc/{proc.pid}/fd"))
+            time.sleep(SECONDS)
+            descriptors = count_descriptors(proc.pid)
             proc.stdin.write(b"q")
         finally:
             proc.stdin.close()
@@ -58,7 +64,7 @@ def bench_cpu() -> Iterator[Result]:
         args = ["-e", "cpu-clock", "-G", f"{root}/watched"]
         for what, busy in (("alone", ["watched"]), ("busy neighbour", ["watched", "neighbour"])):
             with spinning(*(f"{root}/{name}" for name in busy)):
-                ours, theirs = medians(3, lambda: top(PERF, *args).cpu,
+                ours, theirs = medians(5, lambda: top(PERF, *args).cpu,
                                        lambda: top(BASELINE, *args).cpu)
             yield Result(f"top -G, one cgroup, {what}: CPU", "s", ours, theirs, 1)
 
