@@ -35,7 +35,8 @@ def tab(cwd, *words):
 
 
 @pytest.mark.parametrize("command", ["stat -G", "stat --for-each-cgroup", "record --cgroup",
-                                     "top -G", "trace -G", "lock contention -G"])
+                                     "top -G", "trace -G", "lock contention -G",
+                                     "report --cgroups"])
 def test_a_level_at_a_time(root, tmp_path, command):
     assert tab(tmp_path, *command.split(), f"{root}/w") == [f"{root}/web"]
 
