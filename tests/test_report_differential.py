@@ -39,9 +39,12 @@ Source = namedtuple("Source", "record fields report", defaults=["", []])
 SWITCH = (r"prev_comm=(?P<prev_comm>.*) prev_pid=(?P<prev_pid>\d+) prev_prio=\S+ "
           r"prev_state=(?P<prev_state>\S+) ==> next_comm=(?P<next_comm>.*) "
           r"next_pid=(?P<next_pid>\d+) next_prio=(?P<next_prio>\S+)")
+# The next task can be anybody's, with a name that perf script does not print on one line as it is.
+OURS = " || ".join(f'next_comm ~ "{name}"' for name in [
+    "swapper/*", "bash", "seq", "sleep", "my worker", "a,?b?", "x next_pid=1", "fifteen_letters"])
 SOURCES = {
-    "switch": Source(["-e", "sched:sched_switch"], SWITCH),
-    "switch-pipe": Source(["-e", "sched:sched_switch"], SWITCH),
+    "switch": Source(["-e", "sched:sched_switch", "--filter", OURS], SWITCH),
+    "switch-pipe": Source(["-e", "sched:sched_switch", "--filter", OURS], SWITCH),
     "syscalls": Source(["-e", "raw_syscalls:sys_exit"], r"NR (?P<id>\S+) = (?P<ret>\S+)"),
     # The period of this event is the run time, so that weights and counts differ.
     "runtime": Source(["-e", "sched:sched_stat_runtime"],
