@@ -10,7 +10,9 @@ from harness import TOP, TREE, git, run
 # The kinds of checkpatch's warnings that may remain, each with its reason.
 ALLOWED = {
     "FILE_PATH_CHANGES": "MAINTAINERS already covers all of tools/perf",
-    "BAD_SIGN_OFF": "'Assisted-by: LLM' names no person, and so has no address",
+    "COMMIT_LOG_LONG_LINE": "quoted output is not wrapped",
+    "LONG_LINE_STRING": "a message stays on one line, so that it can be searched for",
+    "VOLATILE": "BPF's 'const volatile' switches, and memory that signals or other tasks change",
 }
 
 

@@ -327,8 +327,8 @@ int cgroup_option__finish(struct cgroup_option *opt)
 		update_tree(opt);
 
 	if (opt->nr_unknown)
-		pr_warning("Warning: dropped %" PRIu64 " events of cgroups with no known path; some may have matched.\n"
-			   "Select a single parent instead, for the kernel to filter by.\n",
+		pr_warning("Warning: dropped %" PRIu64 " events of cgroups with no known path.\n"
+			   "Some may have matched: select a single parent, for the kernel to filter by.\n",
 			   opt->nr_unknown);
 	if (opt->err)
 		pr_err("Error: not all new cgroups were followed: %s\n", strerror(-opt->err));

@@ -14,12 +14,9 @@
 #include "evsel.h"
 #include "stat.h"
 
-/* One more type of PERF_RECORD_EVENT_UPDATE.  Readers skip those that they do not know. */
-#define PERF_EVENT_UPDATE__CGROUP	(PERF_EVENT_UPDATE__CPUS + 1)
-
 /*
- * Its payload needs no swapping.  One byte says whether every cgroup has the same
- * events, as with --for-each-cgroup, and the name follows.
+ * The payload of PERF_EVENT_UPDATE__CGROUP needs no swapping.  One byte says whether
+ * every cgroup has the same events, as with --for-each-cgroup, and the name follows.
  */
 #define FOR_EACH_OFFSET	offsetof(struct perf_record_event_update, name)
 #define NAME_OFFSET	(FOR_EACH_OFFSET + 1)

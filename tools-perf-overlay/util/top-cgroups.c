@@ -95,7 +95,7 @@ static void top_cgroups__pair(struct top_cgroups *tc, const struct cgroup_option
 	size_t next = 0;
 
 	/* As in the other commands, a single item is for the events before it. */
-	if (nr_items == 1)
+	if (nr_items == 1 && !cgroup_selector__has_file(tc->selector))
 		tc->paired = option->nr_before && option->nr_before < option->nr_typed;
 	else
 		tc->paired = cgroup_option__is_paired(&typed);
@@ -498,6 +498,7 @@ int top_cgroups__finish(struct top_cgroups *tc)
 			   "Run perf as root on the host, or use --all-cgroups in place of -G.\n",
 			   tc->nr_unknown);
 	}
-	cgroup_tree__warn_unnamed(tc->rows->tree, tc->rows->nr_unnamed);
+	if (tc->live)
+		cgroup_tree__warn_unnamed(tc->rows->tree, tc->rows->nr_unnamed);
 	return cgroup_selector__finish(tc->selector);
 }

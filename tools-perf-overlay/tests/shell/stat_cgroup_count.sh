@@ -1,6 +1,6 @@
 #!/bin/bash
-# perf stat counts cgroups as cpu.stat does (exclusive)
 # SPDX-License-Identifier: GPL-2.0
+# perf stat counts cgroups as cpu.stat does (exclusive)
 
 # shellcheck source=lib/cgroup.sh
 . "$(dirname "$0")"/lib/cgroup.sh
@@ -13,7 +13,7 @@ DEEP=p/1/2/3/4/5/6/7/8/9/10/11/12
 
 # check_time WHAT NAME [MS]: the cpu-clock of a cgroup, added up, is the kernel's figure.
 check_time() {
-	cg_check_near "$1" "$(st_get cpu-clock "$2" | st_sum)" "${3:-$(st_ms "$2")}" 5
+	st_check_ms "$1" "$(st_get cpu-clock "$2" | st_sum)" "${3:-$(st_ms "$2")}"
 }
 
 test_attribution() {
@@ -26,7 +26,7 @@ test_attribution() {
 	check_time "$1: a parent, with its own tasks and its children" p
 	st_same "$1: an idle cgroup" "$(st_get cpu-clock p/idle)" "<not counted>"
 	cg_check "$1: the hint for it" grep -q 'idle reads <not counted>' "${ST_ERR}"
-	cg_check_near "$1: the running time" "$(st_get cpu-clock p/a 1)" "$(st_ms p/a)e6" 5
+	st_check_ms "$1: the running time" "$(st_get cpu-clock p/a 1)e-6" "$(st_ms p/a)"
 	cg_rm p
 }
 
@@ -60,7 +60,7 @@ test_intervals() {
 		bash -c 'st_burn a 0.45; sleep 0.15'
 	cg_check_near "$1: intervals add up to the total" \
 		"$(st_get cpu-clock a | sed '$d' | st_sum)" "$(st_get cpu-clock a | tail -1)" 0.2
-	cg_check_near "$1: which is right" "$(st_get cpu-clock a | tail -1)" "$(st_ms a)" 5
+	st_check_ms "$1: which is right" "$(st_get cpu-clock a | tail -1)" "$(st_ms a)"
 	cg_rm a
 }
 
@@ -148,7 +148,9 @@ test_control() {
 	st "$1" --for-each-cgroup "$R/a" -e cpu-clock -D -1 \
 		--control "fifo:${CG_TMP}/ctl,${CG_TMP}/ack" -- bash -c '
 		say() {
-			for word in "$1" ping; do echo "${word}" > "$0/ctl"; read -r < "$0/ack"; done
+			for word in "$1" ping; do
+				echo "${word}" > "$0/ctl"; read -r < "$0/ack"
+			done
 		}
 		st_burn a 0.1; say enable; before=$(cg_usage_us a)
 		st_burn a 0.3; echo $(($(cg_usage_us a) - before))e-3 > "$0/on"
@@ -178,7 +180,8 @@ test_descriptors() {
 		true 2> "${ST_ERR}" || ret=$?
 
 	if [ "${ret}" = 0 ]; then
-		st_same "200 cgroups on 512 descriptors" "$(grep -c ",cpu-clock,$R/many" "${ST_OUT}")" 200
+		st_same "200 cgroups on 512 descriptors" \
+			"$(grep -c ",cpu-clock,$R/many" "${ST_OUT}")" 200
 		cg_check "the move to BPF is said" grep -q '^Using BPF' "${ST_ERR}"
 	else
 		cg_check "only for want of BPF" grep -q '^Not using BPF' "${ST_ERR}"
@@ -202,14 +205,15 @@ test_namespace() {
 
 	read -ra source < <(findmnt -fno FSTYPE,FS-OPTIONS "${CG_MNT}")
 	cg_mk ns/in
+	ST_STOLEN=$(st_stolen)
 	mkdir -p "${CG_TMP}/mnt"
 	cg_run ns unshare -Cm bash -c '
 		umount -l "${CG_MNT}"; mount -t "$1" -o "$2" none "${CG_TMP}/mnt"
 		CG_MNT=${CG_TMP}/mnt CG_ROOT=. exec perf stat "$0" -x, -o "${ST_OUT}" \
 			--for-each-cgroup "^in$" -e cpu-clock -- bash -c "st_burn in"' \
 		"$1" "${source[@]}" 2> "${ST_ERR}"
-	cg_check_near "$1: in a cgroup namespace" "$(grep ,in, "${ST_OUT}" | cut -d, -f1)" \
-		"$(st_ms ns/in)" 5
+	st_check_ms "$1: in a cgroup namespace" "$(grep ,in, "${ST_OUT}" | cut -d, -f1)" \
+		"$(st_ms ns/in)"
 	cg_rm ns
 }
 

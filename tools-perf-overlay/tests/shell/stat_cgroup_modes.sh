@@ -1,6 +1,6 @@
 #!/bin/bash
-# perf stat output modes with cgroups (exclusive)
 # SPDX-License-Identifier: GPL-2.0
+# perf stat output modes with cgroups (exclusive)
 
 # shellcheck source=lib/cgroup.sh
 . "$(dirname "$0")"/lib/cgroup.sh
@@ -12,8 +12,8 @@ R=${CG_ROOT}
 test_repeat() {
 	cg_mk repeat
 	st "$1" --for-each-cgroup "$R/repeat" -e cpu-clock -r 4 -- bash -c 'st_burn repeat 0.15'
-	cg_check_near "$1 -r: the mean of the runs" "$(st_get cpu-clock repeat)" \
-		"$(st_ms repeat | awk '{ print $1 / 4 }')" 10
+	st_check_ms "$1 -r: the mean of the runs" "$(st_get cpu-clock repeat)" \
+		"$(st_ms repeat | awk '{ print $1 / 4 }')"
 	cg_rm repeat
 }
 
@@ -48,11 +48,6 @@ test_metric_only() {
 	st "$1" --for-each-cgroup "$R/busy,$R/idle" -M CPUs_utilized --metric-only -A sleep 0.1
 	st_same "$1 --metric-only -A: a line for each cgroup" \
 		"$(grep ^CPU0, "${ST_OUT}" | cut -d, -f2 | xargs)" "$R/busy $R/idle"
-}
-
-test_metric_header() {
-	st -G "$R/busy" -M CPUs_utilized --metric-only sleep 0.1
-	cg_check "-G --metric-only names the metric" grep -q '^cgroup,.*CPUs_utilized' "${ST_OUT}"
 }
 
 test_user_time() {
@@ -91,7 +86,6 @@ for mode in "${ST_MODES[@]}"; do
 	test_per_socket "${mode}"
 	test_metric_only "${mode}"
 done
-test_metric_header
 test_user_time
 test_descriptors
 test_record

@@ -1,6 +1,6 @@
 #!/bin/bash
-# perf stat selects and names cgroups (exclusive)
 # SPDX-License-Identifier: GPL-2.0
+# perf stat selects and names cgroups (exclusive)
 
 # shellcheck source=lib/cgroup.sh
 . "$(dirname "$0")"/lib/cgroup.sh
@@ -36,9 +36,11 @@ test_selectors() {
 	selects "$R/my app" "my app"
 	selects "/$R/pod/x/.*" pod/x/1
 	st_same "a name with a backslash beside a pattern" \
-		"$(rows -e cs --for-each-cgroup "$R/x\\x2dy.service,$R/b.*" | tr '|' '\n' | sort | tr '\n' '|')" \
+		"$(rows -e cs --for-each-cgroup "$R/x\\x2dy.service,$R/b.*" |
+		   tr '|' '\n' | sort | tr '\n' '|')" \
 		'b|x\x2dy.service|'
-	st_same "a repeated option" "$(rows -e cs --for-each-cgroup "$R/a" --for-each-cgroup "$R/b")" \
+	st_same "a repeated option" \
+		"$(rows -e cs --for-each-cgroup "$R/a" --for-each-cgroup "$R/b")" \
 		"a|b|"
 
 	for mode in "${ST_MODES[@]}"; do
@@ -62,6 +64,11 @@ test_depth_and_format() {
 		"unit:$R.service|"
 }
 
+test_metric_header() {
+	st -G "$R/a" -M CPUs_utilized --metric-only true
+	cg_check "-G --metric-only names the metric" grep -q '^cgroup,.*CPUs_utilized' "${ST_OUT}"
+}
+
 test_escaping() {
 	local name=$'q",\e[2J'
 
@@ -82,13 +89,16 @@ test_escaping() {
 
 test_term() {
 	for mode in "${ST_MODES[@]}"; do
-		st "${mode}" -e "faults/cgroups='$R/a,$R/b'/,cs,{cpu-clock,migrations}/cgroups='$R/b.*'/" \
+		st "${mode}" \
+			-e "faults/cgroups='$R/a,$R/b'/,cs,{cpu-clock,migrations}/cgroups='$R/b.*'/" \
 			-M "CPUs_utilized/cgroups='$R/a'/" -- bash -c 'st_burn a 0.1'
 		st_same "${mode} cgroups=: each event has its own" \
 			"$(cut -d, -f3,4 "${ST_OUT}" | sed "s,$R/,," | xargs)" \
 			"faults,a faults,b cs, cpu-clock,b migrations,b cpu-clock,a duration_time,a"
-		cg_check_range "${mode} cgroups=: the busy one counts" "$(st_get faults a)" 10 100000
-		st_same "${mode} cgroups=: the idle one does not" "$(st_get faults b)" "<not counted>"
+		cg_check_range "${mode} cgroups=: the busy one counts" \
+			"$(st_get faults a)" 10 100000
+		st_same "${mode} cgroups=: the idle one does not" \
+			"$(st_get faults b)" "<not counted>"
 		cg_check_range "${mode} cgroups=: the metric" "$(st_get cpu-clock a 3)" 0 1.1
 	done
 	refused "cannot be used with -G" -e "cs/cgroups=$R/" -G "$R"
@@ -127,6 +137,7 @@ cg_mk a b 'job[1]' 'my app' 'x\x2dy.service' pod/x/1 "$R.service"
 
 test_selectors
 test_depth_and_format
+test_metric_header
 test_escaping
 test_term
 test_record

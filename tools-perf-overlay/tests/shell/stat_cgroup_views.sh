@@ -1,6 +1,6 @@
 #!/bin/bash
-# perf stat ranks cgroups and prints them as a table (exclusive)
 # SPDX-License-Identifier: GPL-2.0
+# perf stat ranks cgroups and prints them as a table (exclusive)
 
 # shellcheck source=lib/cgroup.sh
 . "$(dirname "$0")"/lib/cgroup.sh
@@ -53,7 +53,7 @@ test_table() {
 	st_same "CSV: the rows" "$(column 1)" "cgroup idle faulty busy"
 	st_same "CSV: an idle cgroup" "$(grep idle "${ST_OUT}" | cut -d, -f2-4,6)" \
 		"0,0,0.000000,0.000000"
-	cg_check_near "CSV: CPU time" "$(grep busy "${ST_OUT}" | cut -d, -f4)" "$(st_ms busy)" 5
+	st_check_ms "CSV: CPU time" "$(grep busy "${ST_OUT}" | cut -d, -f4)" "$(st_ms busy)"
 
 	st_plain -j "${ALL[@]}" -e cs,user_time --cgroup-table -I 50 --interval-count 1
 	st_same "JSON" "$(jq -c '[(.interval | type), .cs, .user_time]' "${ST_OUT}" | uniq)" \
@@ -81,7 +81,8 @@ test_pods() {
 	st_plain --for-each-cgroup 'pod:*' -e cpu-clock,cs,migrations,faults -I 50 \
 		--interval-count 1 -E 10 --cgroup-table --cgroup-format=short
 	st_same "ten pods" "$(grep -c ' pod:' "${ST_OUT}")" 10
-	st_same "in lines of one length" "$(awk '/^ / { print length }' "${ST_OUT}" | uniq | wc -l)" 1
+	st_same "in lines of one length" \
+		"$(awk '/^ / { print length }' "${ST_OUT}" | uniq | wc -l)" 1
 	cg_check_range "that fit" "$(wc -L < "${ST_OUT}")" 40 100
 }
 

@@ -13,7 +13,22 @@ fi
 
 # st_plain ARGS...: perf stat, with its results in ST_OUT and the rest in ST_ERR.
 st_plain() {
+	ST_STOLEN=$(st_stolen)
 	LC_ALL=C perf stat -a --log-fd 3 "$@" 3> "${ST_OUT}" 2> "${ST_ERR}"
+}
+
+st_stolen() {
+	awk '$1 == "cpu" { print $9 * 10 }' /proc/stat
+}
+
+# st_check_ms WHAT VALUE EXPECTED: CPU times agree within 5%.  What a hypervisor took
+# since perf stat began is in cpu-clock but not in cpu.stat, so it may come on top.
+st_check_ms() {
+	local range
+
+	read -ra range < <(awk -v ms="$3" -v stolen=$(($(st_stolen) - ST_STOLEN)) \
+		'BEGIN { printf "%f %f\n", ms * 0.95 + !ms, ms * 1.05 + !!ms * stolen }')
+	cg_check_range "$1" "$2" "${range[@]}"
 }
 
 # st ARGS...: the same as CSV, which must succeed.
