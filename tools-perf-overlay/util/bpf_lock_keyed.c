@@ -238,14 +238,18 @@ static void read_losses(struct reader *r)
 	};
 
 	for (int i = 0; i < LOCK_NR_LOSSES; i++)
-		r->con->lost[i] += r->skel->bss->keyed_lost[i];
+		r->con->lost[i] += __atomic_exchange_n(&r->skel->bss->keyed_lost[i], 0,
+						       __ATOMIC_RELAXED);
+
+	/* The kernel's counts are of the whole run. */
+	r->con->lost[LOCK_LOST_RECURSION] = 0;
 	for (size_t i = 0; i < ARRAY_SIZE(progs); i++)
 		r->con->lost[LOCK_LOST_RECURSION] += lock_contention_misses(progs[i]);
 }
 
 /*
- * Hand over the waits that have ended since the last call.  Once the programs
- * are stopped, also those that have not, and the losses.
+ * Hand over the waits that have ended since the last call, and count the losses.
+ * Once the programs are stopped, also hand over the waits that have not ended.
  */
 int lock_keyed__read(struct lock_contention *con, struct lock_contention_bpf *skel)
 {
@@ -281,10 +285,9 @@ int lock_keyed__read(struct lock_contention *con, struct lock_contention_bpf *sk
 
 	if (!err)
 		err = read_rows(&r, epoch);
-	if (!err && !skel->bss->enabled) {
+	if (!err && !skel->bss->enabled)
 		err = read_open_waits(&r);
-		read_losses(&r);
-	}
+	read_losses(&r);
 out:
 	if (err)
 		pr_err("Cannot read the lock statistics: %s\n", strerror(-err));

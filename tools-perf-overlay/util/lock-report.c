@@ -152,6 +152,7 @@ static int setup_view(struct lock_report *report)
 	view->histogram = opts->histogram;
 	view->stacks = verbose > 0;
 	view->bare = quiet;
+	view->debug = opts->use_bpf && verbose > 0;
 	return 0;
 }
 
@@ -178,6 +179,43 @@ static int add_entry(struct lock_collect *collect, const struct lock_entry *entr
 	return lock_names__fill(&report->names, entry, report->table.key_mask) ?:
 	       lock_table__add(&report->table, report->names.cells, &entry->totals,
 			       holder != LOCK_ID_NONE);
+}
+
+/* JSON must not be mixed with text, so it carries the messages in its summaries. */
+static int open_log(struct lock_report *report)
+{
+	if (!report->opts->json || report->opts->output != stderr)
+		return 0;
+
+	report->log = open_memstream(&report->log_text, &report->log_size);
+	if (!report->log)
+		return -ENOMEM;
+	debug_set_file(report->log);
+	return 0;
+}
+
+/* The messages since the last call, or NULL.  The next message overwrites them. */
+static const char *take_log(struct lock_report *report)
+{
+	if (!report->log || ftell(report->log) <= 0)
+		return NULL;
+
+	fputc('\0', report->log);
+	fflush(report->log);
+	rewind(report->log);
+	return report->log_text;
+}
+
+/* What no summary has taken is why the run failed. */
+static void close_log(struct lock_report *report)
+{
+	if (!report->log)
+		return;
+
+	debug_set_file(stderr);
+	fputs(take_log(report) ?: "", stderr);
+	fclose(report->log);
+	free(report->log_text);
 }
 
 /* Print the table as it is @ns after the start, and empty it. */
@@ -237,13 +275,14 @@ int lock_report__init(struct lock_report *report, const struct lock_report_opts 
 	con->owner = false;
 	con->aggr_mode = collect->keys & LOCK_KEY(LOCK) ? LOCK_AGGR_ADDR : LOCK_AGGR_CALLER;
 	con->save_callstack = collect->keys & (LOCK_KEY(CALLER) | LOCK_KEY(HOLDER_CALLER));
-	return 0;
+	return open_log(report);
 }
 
 void lock_report__exit(struct lock_report *report)
 {
 	if (report->view.fp)
 		fclose(report->view.fp);
+	close_log(report);
 	lock_table__clear(&report->table);
 	lock_names__exit(&report->names);
 }
@@ -274,14 +313,24 @@ static const char *worst_limit(const struct lock_report *report)
 	return report->con->no_data_symbols ? LOCK_NO_DATA_SYMBOLS : NULL;
 }
 
+static const char *comment_prefix(const struct lock_report *report)
+{
+	return report->view.format == LOCK_FORMAT_TEXT ? "" : "# ";
+}
+
 static int finish(struct lock_report *report, int err)
 {
 	struct lock_summary *summary = &report->summary;
-	enum lock_format format = report->view.format;
-	const char *prefix = format == LOCK_FORMAT_TEXT ? "" : "# ";
+	const char *prefix = comment_prefix(report);
 	FILE *fp = report->view.fp;
+	int unmatched = 0;
 
 	if (!err) {
+		if (report->log)
+			unmatched = lock_cgroups__finish(report->con->cgroups);
+		if (!unmatched)
+			summary->messages = take_log(report);
+
 		memcpy(summary->lost, report->con->lost, sizeof(summary->lost));
 		summary->method = method_names[report->collect.method];
 		summary->note = worst_limit(report);
@@ -293,15 +342,12 @@ static int finish(struct lock_report *report, int err)
 		pr_err("Cannot write the report: %m\n");
 		return -EIO;
 	}
-	if (err)
-		return err;
+	if (err || report->log)
+		return err ?: unmatched;
 
-	/* JSON has them in its summary, and must not be mixed with text. */
-	if (format != LOCK_FORMAT_JSON || report->opts->output != stderr) {
-		lock_loss__warn(summary->lost, summary->waits.count, prefix);
-		if (summary->note)
-			pr_warning("%s%s\n", prefix, summary->note);
-	}
+	lock_loss__warn(summary->lost, summary->waits.count, prefix);
+	if (summary->note)
+		pr_warning("%s%s\n", prefix, summary->note);
 	return lock_cgroups__finish(report->con->cgroups);
 }
 
@@ -313,9 +359,39 @@ static u64 now_ns(void)
 	return (u64)ts.tv_sec * NSEC_PER_SEC + ts.tv_nsec;
 }
 
+/* Say what was lost in the interval that ends @ns after the start. */
+static void tell_interval(struct lock_report *report, u64 ns)
+{
+	struct lock_summary news = { .messages = take_log(report) }, *before = &report->before;
+	bool any = news.messages;
+	char prefix[32];
+
+	for (int i = 0; i < LOCK_NR_LOSSES; i++) {
+		news.lost[i] = report->con->lost[i] - before->lost[i];
+		before->lost[i] = report->con->lost[i];
+		any |= news.lost[i];
+	}
+	news.waits.count = report->summary.waits.count - before->waits.count;
+	before->waits = report->summary.waits;
+
+	if (any && report->opts->json) {
+		lock_view__interval_summary(&report->view, &news, ns);
+		fflush(report->view.fp);
+	}
+	if (!report->log) {
+		scnprintf(prefix, sizeof(prefix), "%s%.3f: ", comment_prefix(report),
+			  (double)ns / NSEC_PER_SEC);
+		lock_loss__warn(news.lost, news.waits.count, prefix);
+	}
+}
+
 static int print_live(struct lock_report *report, u64 ns)
 {
-	return lock_contention_read(report->con) ?: flush_table(&report->collect, ns);
+	int err = lock_contention_read(report->con) ?: flush_table(&report->collect, ns);
+
+	if (!err && report->opts->interval_ms)
+		tell_interval(report, ns);
+	return err;
 }
 
 int lock_report__live(struct lock_report *report, const volatile sig_atomic_t *done)

@@ -45,6 +45,12 @@ struct lock_report {
 	struct lock_table	table;
 	struct lock_view	view;
 	struct lock_summary	summary;
+	/* The summary as it was when the current interval began. */
+	struct lock_summary	before;
+	/* Takes perf's messages while standard error is for JSON. */
+	FILE			*log;
+	char			*log_text;
+	size_t			log_size;
 };
 
 /* Whether the options ask for more than the modes with one fixed key can give. */

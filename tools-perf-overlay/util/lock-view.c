@@ -438,26 +438,29 @@ static void json_row(const struct page *page, const struct lock_node *row)
 	fputs("}\n", fp);
 }
 
-static void json_summary(FILE *fp, const struct lock_summary *summary)
+/* The end of a summary. */
+static void json_losses(FILE *fp, const struct lock_summary *summary)
 {
-	const char *comma = "";
+	const char *comma = "", *rest = summary->messages ?: "";
+	char line[PATH_MAX];
 
-	fprintf(fp, "{\"summary\": {\"duration_ns\": %" PRIu64 ", \"contended\": %" PRIu64
-		", \"wait_total_ns\": %" PRIu64,
-		summary->duration_ns, summary->waits.count, summary->waits.total);
-	if (summary->method)
-		fprintf(fp, ", \"holder_method\": \"%s\", \"held_ns\": %" PRIu64
-			", \"wakeup_ns\": %" PRIu64 ", \"unknown_ns\": %" PRIu64,
-			summary->method, summary->held_ns, summary->wakeup_ns,
-			summary->waits.total - summary->held_ns - summary->wakeup_ns);
 	for (int i = 0; i < LOCK_NR_LOSSES; i++)
-		fprintf(fp, ", \"lost_%s\": %" PRIu64, lock_loss__name(i), summary->lost[i]);
+		fprintf(fp, "\"lost_%s\": %" PRIu64 ", ", lock_loss__name(i), summary->lost[i]);
 
-	fputs(", \"warnings\": [", fp);
+	fputs("\"warnings\": [", fp);
 	for (int i = 0; i < LOCK_NR_LOSSES; i++) {
 		if (!summary->lost[i])
 			continue;
 		fprintf(fp, "%s\"%" PRIu64 " %s\"", comma, summary->lost[i], lock_loss__text(i));
+		comma = ", ";
+	}
+	while (*(rest += strspn(rest, " \n"))) {
+		int len = strcspn(rest, "\n");
+
+		snprintf(line, sizeof(line), "%.*s", len, rest);
+		rest += len;
+		fputs(comma, fp);
+		escape__json(fp, line);
 		comma = ", ";
 	}
 	if (summary->note) {
@@ -465,6 +468,19 @@ static void json_summary(FILE *fp, const struct lock_summary *summary)
 		escape__json(fp, summary->note);
 	}
 	fputs("]}}\n", fp);
+}
+
+static void json_summary(FILE *fp, const struct lock_summary *summary)
+{
+	fprintf(fp, "{\"summary\": {\"duration_ns\": %" PRIu64 ", \"contended\": %" PRIu64
+		", \"wait_total_ns\": %" PRIu64 ", ",
+		summary->duration_ns, summary->waits.count, summary->waits.total);
+	if (summary->method)
+		fprintf(fp, "\"holder_method\": \"%s\", \"held_ns\": %" PRIu64
+			", \"wakeup_ns\": %" PRIu64 ", \"unknown_ns\": %" PRIu64 ", ",
+			summary->method, summary->held_ns, summary->wakeup_ns,
+			summary->waits.total - summary->held_ns - summary->wakeup_ns);
+	json_losses(fp, summary);
 }
 
 /* Folded stacks */
@@ -556,6 +572,45 @@ int lock_view__print(struct lock_view *view, const struct lock_table *table, u64
 	return err;
 }
 
+void lock_view__interval_summary(const struct lock_view *view, const struct lock_summary *summary,
+				 u64 interval_ns)
+{
+	fprintf(view->fp, "{\"interval\": %.6f, \"summary\": {", seconds(interval_ns));
+	json_losses(view->fp, summary);
+}
+
+static void debug_footer(const struct lock_view *view, const struct lock_summary *summary)
+{
+	static const struct {
+		const char *name;
+		enum lock_loss kind;
+	} reasons[] = {
+		{ "task", LOCK_LOST_TASKS }, { "stack", LOCK_LOST_STACKS },
+		{ "time", LOCK_LOST_TIME }, { "data", LOCK_LOST_ROWS },
+	};
+	const u64 *lost = summary->lost;
+	/* Waits without a stack or a row are in the table, and so counted already. */
+	u64 total = summary->waits.count + lost[LOCK_LOST_TASKS] + lost[LOCK_LOST_TIME], bad = 0;
+	bool csv = view->format == LOCK_FORMAT_CSV;
+	FILE *fp = view->fp;
+
+	for (size_t i = 0; i < ARRAY_SIZE(reasons); i++)
+		bad += lost[reasons[i].kind];
+
+	if (csv) {
+		fprintf(fp, "# debug: total=%" PRIu64 "%s bad=%" PRIu64, total, view->sep, bad);
+	} else {
+		fputs("\n=== output for debug ===\n\n", fp);
+		fprintf(fp, "bad: %" PRIu64 ", total: %" PRIu64 "\n", bad, total);
+		fprintf(fp, "bad rate: %.2f %%\nhistogram of failure reasons", percent(bad, total));
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(reasons); i++) {
+		fprintf(fp, csv ? "%s bad_%s=%" PRIu64 : "%s %10s: %" PRIu64,
+			csv ? view->sep : "\n", reasons[i].name, lost[reasons[i].kind]);
+	}
+	fputc('\n', fp);
+}
+
 void lock_view__summary(const struct lock_view *view, const struct lock_summary *summary)
 {
 	u64 total = summary->waits.total, explained = summary->held_ns + summary->wakeup_ns;
@@ -564,7 +619,11 @@ void lock_view__summary(const struct lock_view *view, const struct lock_summary 
 		json_summary(view->fp, summary);
 		return;
 	}
-	if (view->bare || view->format == LOCK_FORMAT_FOLDED || !summary->method || !total)
+	if (view->bare || view->format == LOCK_FORMAT_FOLDED || !summary->waits.count)
+		return;
+	if (view->debug)
+		debug_footer(view, summary);
+	if (!summary->method || !total)
 		return;
 
 	fprintf(view->fp,

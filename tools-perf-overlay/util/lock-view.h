@@ -26,6 +26,7 @@ enum lock_format {
  * @histogram: Add the distribution of each row's waits.
  * @stacks: The cells of callers have stacks.
  * @bare: Leave out the header and the footer.
+ * @debug: End with the counts of failures, as the modes with one fixed key do.
  * @started: Private: a table was printed.
  */
 struct lock_view {
@@ -40,6 +41,7 @@ struct lock_view {
 	bool			histogram;
 	bool			stacks;
 	bool			bare;
+	bool			debug;
 	bool			started;
 };
 
@@ -51,6 +53,7 @@ struct lock_view {
  * @held_ns: How much of the wait was put down to a holder.
  * @wakeup_ns: How much of it is [wakeup].
  * @note: A limit of the result that is no loss, or NULL.
+ * @messages: Lines that JSON is to carry as warnings, or NULL.
  * @lost: A count for each kind of loss.
  */
 struct lock_summary {
@@ -60,6 +63,7 @@ struct lock_summary {
 	u64			held_ns;
 	u64			wakeup_ns;
 	const char		*note;
+	const char		*messages;
 	u64			lost[LOCK_NR_LOSSES];
 };
 
@@ -76,6 +80,10 @@ bool lock_view__needs_buckets(const struct lock_view *view);
  * Return: 0 or -ENOMEM.
  */
 int lock_view__print(struct lock_view *view, const struct lock_table *table, u64 interval_ns);
+
+/* In JSON, print the losses and messages of the interval that ended at @interval_ns. */
+void lock_view__interval_summary(const struct lock_view *view, const struct lock_summary *summary,
+				 u64 interval_ns);
 
 /* Print the footer.  Only JSON has the losses and the note in it. */
 void lock_view__summary(const struct lock_view *view, const struct lock_summary *summary);

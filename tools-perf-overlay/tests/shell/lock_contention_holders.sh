@@ -1,6 +1,6 @@
 #!/bin/bash
-# lock contention: which cgroup held the lock (exclusive)
 # SPDX-License-Identifier: GPL-2.0
+# lock contention: which cgroup held the lock (exclusive)
 
 # shellcheck source=lib/cgroup.sh
 . "$(dirname "$0")/lib/cgroup.sh"
@@ -49,11 +49,9 @@ test_two_hogs() {
 		"$(timed 2 total_ns)"
 }
 
-# A semaphore is handed over, so nearly all of a wait for one that is held briefly is wakeup.
+# Tasks get a semaphore in turn, and this one for microseconds: a hog needs many turns.
 test_semaphore() {
-	holders semaphore release semaphore 0.5 "$(role hog hold=4,cpu=0)"
-	cg_check_range "semaphore: the hog held it" "$(share w1 hog)" 10 100
-	cg_check_range "semaphore: the bystander did not" "$(share w1 by)" 0 0
+	test_hog semaphore release semaphore hold=4,tasks=16
 	cg_check_range "semaphore: little is unknown" "$(sum 1 'unknown]$')" 0 $(($(sum 1 .) / 10))
 }
 
@@ -101,7 +99,7 @@ fi
 for method in "${methods[@]}"; do
 	test_hog mutex "${method}" mutex hold=4096
 	test_hog mutex "${method}" pipe hold=20
-	test_hog rwsem "${method}" rwsem hold=16384
+	test_hog rwsem "${method}" rwsem hold=65536
 	test_two_hogs "${method}"
 done
 test_stuck

@@ -1,6 +1,6 @@
 #!/bin/bash
-# lock contention: keys, views and recordings by cgroup (exclusive)
 # SPDX-License-Identifier: GPL-2.0
+# lock contention: keys, views and recordings by cgroup (exclusive)
 
 # shellcheck source=lib/cgroup.sh
 . "$(dirname "$0")/lib/cgroup.sh"
@@ -75,6 +75,56 @@ test_full_map() {
 	cg_check_near "a full map loses no time" "$(total true)" "${timed}" 20
 	cg_check_range "the rest is in [other]" "$(total '.cgroup == "[other]"')" 1 "${timed}"
 	cg_check "with a remedy" grep 'raise -M' "${messages}"
+
+	# The load ends well before the run does.
+	set -- -M 4 -Y mutex -G "${CG_ROOT}/many" -I 200 -- \
+		bash -c '"$@" && sleep 0.5' - "${contend[@]}" pipe 0.3 "${roles[@]}"
+	lock_run -abgj "$@"
+	cg_check "losses are told in their intervals" test "$(json '.[-1].summary as $all |
+		[.[] | select(.interval and .summary.lost_rows > 0)] |
+		.[0].interval < $all.duration_ns / 1e9 - 0.2 and
+		([.[].summary.lost_rows] | add) == $all.lost_rows')" = true
+	cg_check "and as text" grep -E '^# [0-9.]+: Warning: .*raise -M' "${messages}"
+}
+
+test_messages() {
+	lock_run -abv --lock-cgroup -x, -G "${CG_ROOT}" -- "${workload[@]}"
+	cg_check "the debug footer" grep -Ex "# debug: total=$(sum 1 '^[0-9]'), bad=0, \
+bad_task=0, bad_stack=0, bad_time=0, bad_data=0" "${out}"
+
+	perf lock con -abgjv -L mmap_lock,no_such_lock true 2> "${out}"
+	cg_check "messages are inside of JSON" \
+		grep no_such_lock <(json '.[-1].summary.warnings[]')
+	cg_check_not "an error" perf lock con -abgj -L no_such_lock true 2> "${out}"
+	cg_check "is still told" grep -q '^No lock matches' "${out}"
+}
+
+# perf is in a cgroup namespace at "ns", and the workload is outside of it.
+test_namespace() {
+	local load
+
+	cg_mk ns
+	timeout 60 "${contend[@]}" pipe 60 "$(role hog hold=20,pause=1000)" \
+		"$(role pod/a pause=1000)" "$(role ns pause=1000)" &
+	load=$!
+	until grep -q . "${CG_MNT}/${CG_ROOT}/ns/cgroup.procs" || ! kill -0 "${load}"; do
+		sleep 0.05
+	done
+
+	cg_run ns unshare -C perf lock con -abgj -Y mutex -G /../pod/a -- sleep 0.3 2> "${out}"
+	cg_check_range "the host's mount names the outside" \
+		"$(total '.cgroup == $root + "/pod/a"')" 1e7 1e12
+
+	mkdir "${CG_TMP}/mnt"
+	cg_run ns unshare -Cm bash -c 'mount --bind "$1" "$2" && umount -l "$0" && exec "${@:3}"' \
+		"${CG_MNT}" "${CG_MNT}/${CG_ROOT}/ns" "${CG_TMP}/mnt" \
+		perf lock con -abgj -Y mutex -- sleep 0.3 2> "${out}"
+	cg_check_range "its own names the inside" "$(total '.cgroup == "/"')" 1e7 1e12
+	cg_check_range "and has ids for the rest" "$(total '.cgroup | test("^cgroup:")')" 1e7 1e12
+	cg_check "with a hint" grep "Mount the host's" <(json '.[-1].summary.warnings[]')
+
+	kill "${load}"
+	wait "${load}" || true
 }
 
 # The recording is made inside a live run.
@@ -148,6 +198,8 @@ test_percentiles
 test_folded
 test_intervals
 test_full_map
+test_messages
+test_namespace
 test_recording
 test_pipe
 test_old_recording

@@ -1,6 +1,6 @@
 #!/bin/bash
-# lock contention: selecting and naming cgroups (exclusive)
 # SPDX-License-Identifier: GPL-2.0
+# lock contention: selecting and naming cgroups (exclusive)
 
 # shellcheck source=lib/cgroup.sh
 . "$(dirname "$0")/lib/cgroup.sh"

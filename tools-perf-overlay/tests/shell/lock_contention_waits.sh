@@ -1,6 +1,6 @@
 #!/bin/bash
-# lock contention: waits are whole, real and named, by cgroup too (exclusive)
 # SPDX-License-Identifier: GPL-2.0
+# lock contention: waits are whole, real and named, by cgroup too (exclusive)
 
 # shellcheck source=lib/cgroup.sh
 . "$(dirname "$0")/lib/cgroup.sh"

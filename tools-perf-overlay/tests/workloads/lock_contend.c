@@ -166,10 +166,10 @@ static long call_rwlock(struct worker *w __maybe_unused, int fd)
 	return fcntl(fd, F_SETOWN, 0);
 }
 
-/* The console semaphore is held while the screen is read. */
+/* The console semaphore is held while the screen is read, or just its size. */
 static long call_semaphore(struct worker *w, int fd)
 {
-	return pread(fd, w->buf, w->role->hold_kb ? w->size : 1, 0);
+	return w->role->hold_kb ? pread(fd, w->buf, w->size, 0) : lseek(fd, 0, SEEK_SET);
 }
 
 /* A splice to a full socket sleeps with the pipe's mutex held, until it times out. */
@@ -373,7 +373,7 @@ static int lock_contend(int argc, const char **argv)
 			c.kind = &kinds[i];
 	}
 	if (!c.kind || !(seconds > 0 && seconds < 1e6)) {
-		fprintf(stderr, "usage: lock_contend %s SECONDS [ROLE...]\n",
+		fprintf(stderr, "usage: %s %s SECONDS [ROLE...]\n", __func__,
 			"mutex|pipe|rwsem|mmap_lock|spinlock|rwlock|semaphore");
 		return 1;
 	}
@@ -404,7 +404,7 @@ static int lock_contend(int argc, const char **argv)
 	}
 	return 0;
 fail:
-	perror("lock_contend");
+	perror(__func__);
 	return 1;
 }
 

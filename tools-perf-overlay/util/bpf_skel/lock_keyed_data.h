@@ -75,6 +75,6 @@ struct lock_cpu {
 	u64 spins[LOCK_NR_SPINS];
 	struct lock_split split;
 	struct lock_cache caches[2];
-} __attribute__((aligned(64)));
+} __attribute__((__aligned__(64)));
 
 #endif /* UTIL_BPF_SKEL_LOCK_KEYED_DATA_H */
