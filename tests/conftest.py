@@ -1,7 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0
 """The harness's two rules: a skip is a failure, and the last line is the count."""
 
+import signal
+
 import pytest
+
+# A shell starts a background job with SIGINT ignored, and the tests' commands would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.hookimpl(hookwrapper=True)

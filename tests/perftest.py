@@ -5,8 +5,7 @@ import re
 import subprocess
 
 # The only cases that may be skipped, by the start of their titles, each with its reason.
-MAY_SKIP: dict[str, str] = {
-}
+MAY_SKIP: dict[str, str] = {}
 
 RESULT = re.compile(r"^ *\d+(?:\.\d+)?: (.*?) *: (Ok|Skip|FAILED!)", re.M)
 

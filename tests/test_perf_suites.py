@@ -10,6 +10,7 @@ import pytest
 import perftest
 from harness import BASELINE, PERF
 
+# Not those that need a PMU, such as "perf stat metrics --for-each-cgroup test".
 UPSTREAM = [
     "Cumulate child hist entries",
     "Filter hist entries",
@@ -17,7 +18,6 @@ UPSTREAM = [
     "Sort output of hist entries",
     "Event expansion for cgroups",
     "Parse and process metrics",
-    "Parse event definition strings",
     "Synthesize stat config",
     "kernel lock contention analysis test",
     "perf stat tests",
@@ -26,7 +26,6 @@ UPSTREAM = [
     "perf stat STD output linter",
     "perf stat csv summary test",
     "perf stat --bpf-counters --for-each-cgroup test",
-    "perf stat metrics --for-each-cgroup test",
     "perf top tests",
     "perf report --hierarchy",
     "perf diff tests",
@@ -38,7 +37,11 @@ def test_suite(title, tmp_path):
     cases = [str(perftest.suites(PERF)[title])]
     env = {**os.environ, "PATH": f"{Path(PERF).parent}:{os.environ['PATH']}",
            "HOME": str(tmp_path)}
+    if title == "kernel lock contention analysis test":
+        # It skips unless nproc says 4, but its workload contends on two CPUs as well.
+        env["OMP_NUM_THREADS"] = "4"
     output = subprocess.run(perftest.command(cases), cwd=tmp_path, env=env, timeout=900,
                             stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
                             stderr=subprocess.STDOUT, text=True, errors="replace").stdout
-    assert not perftest.problems(output, cases), output
+    if problems := perftest.problems(output, cases):
+        pytest.fail("\n".join([output, *problems]), pytrace=False)

@@ -369,5 +369,6 @@ def test_a_name_reaches_perf_script_as_one_word(cgroups, term, tmp_path):
     term.shows("Show individual samples")
     term.press("Enter")
     wait_for((tmp_path / "paged").exists, term.screen)
-    lines = (tmp_path / "paged").read_text().splitlines()
+    # The pager also gets messages, such as those about metrics where there is no PMU.
+    lines = [line for line in (tmp_path / "paged").read_text().splitlines() if "cpu-clock" in line]
     assert lines and all(line.lstrip().startswith(name) for line in lines)

@@ -34,6 +34,8 @@ def topics(tree: WorkTree) -> list[Topic]:
 def recipients(tree: WorkTree, topic: Topic) -> list[str]:
     """To the maintainers; Cc the reviewers and the lists."""
     paths = tree.git("diff", "--name-only", topic.cover, topic.last).splitlines()
+    # Of a file that a later topic removes, the folder has the same maintainers.
+    paths = [path if (tree.dir / path).exists() else str(Path(path).parent) for path in paths]
 
     def ask(*who: str) -> list[str]:
         # As a git alias it runs in the work tree, with git's error handling.
