@@ -8,20 +8,25 @@ import pytest
 import perftest
 from harness import BASELINE, PERF, TOP, run
 
+# One suite for each main command.  All of them take a quarter of an hour under emulation.
+MAIN = ["Cgroup tree", "lock contention: selecting and naming cgroups",
+        "perf stat -G: events and their cgroups", "perf top -G, on cgroups that come and go"]
 
-def boot(*options):
-    suites = [title for title in perftest.added(PERF, BASELINE) if "cgroup" in title.lower()]
+
+def boot(*options, suites=None):
+    suites = suites or [title for title in perftest.added(PERF, BASELINE)
+                        if "cgroup" in title.lower()]
     assert suites
     return run(TOP / "tests/vm/run", "--perf", PERF, *options, *suites)
 
 
 def test_oldest_kernel_with_cgroup_v1():
-    assert "guest: Linux 6.1." in boot("--kernel", "6.1", "--cgroup", "v1")
+    assert "guest: Linux 6.1." in boot("--kernel", "6.1", "--cgroup", "v1", suites=MAIN)
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("kernel, cgroup", [
-    ("6.1", "v2"), ("6.12", "v1"), ("6.12", "v2"), ("7.3", "hybrid"), ("7.3", "v2")])
+    ("6.1", "v1"), ("6.1", "v2"), ("6.12", "v1"), ("6.12", "v2"), ("7.3", "hybrid"), ("7.3", "v2")])
 def test_matrix(kernel, cgroup):
     assert f"guest: Linux {kernel}." in boot("--kernel", kernel, "--cgroup", cgroup)
 
