@@ -207,13 +207,18 @@ int cgroup_bpf_counters__start(struct cgroup_bpf_counters *bc)
 	 * Probes run in the order in which they came.  Come after the events, so that a
 	 * count of sched:sched_switch goes to the task that leaves.
 	 */
-	bpf_link__destroy(skel->links.on_switch);
 	skel->links.on_switch = bpf_program__attach(skel->progs.on_switch);
 	if (!skel->links.on_switch)
 		return -errno;
 
 	/* New counters were compared with the old ones' readings until now: drop that. */
 	return settle_cpus(bc, /*restart=*/true) ?: cgroup_bpf_counters__drain(bc, NULL, NULL);
+}
+
+void cgroup_bpf_counters__stop(struct cgroup_bpf_counters *bc)
+{
+	bpf_link__destroy(bc->skel->links.on_switch);
+	bc->skel->links.on_switch = NULL;
 }
 
 u64 cgroup_bpf_counters__lost(const struct cgroup_bpf_counters *bc)

@@ -45,6 +45,15 @@ void cgroup_bpf_counters__delete(struct cgroup_bpf_counters *bc);
 int cgroup_bpf_counters__start(struct cgroup_bpf_counters *bc);
 
 /**
+ * cgroup_bpf_counters__stop() - End a run, before the next one's workload is forked.
+ * @bc: The counters.
+ *
+ * That child would keep the program attached until its exec, and older kernels
+ * refuse to attach it twice.
+ */
+void cgroup_bpf_counters__stop(struct cgroup_bpf_counters *bc);
+
+/**
  * cgroup_bpf_counters__settle() - Put aside what was counted since the last call.
  * @bc: The counters.  A call to cgroup_bpf_counters__drain() must follow.
  *
@@ -85,6 +94,10 @@ static inline void cgroup_bpf_counters__delete(struct cgroup_bpf_counters *bc __
 static inline int cgroup_bpf_counters__start(struct cgroup_bpf_counters *bc __maybe_unused)
 {
 	return -EOPNOTSUPP;
+}
+
+static inline void cgroup_bpf_counters__stop(struct cgroup_bpf_counters *bc __maybe_unused)
+{
 }
 
 static inline int cgroup_bpf_counters__settle(struct cgroup_bpf_counters *bc __maybe_unused)

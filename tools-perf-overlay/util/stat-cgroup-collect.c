@@ -667,6 +667,8 @@ void stat_collector__stop(struct stat_collector *sc)
 		sc->stop_fd = -1;
 	}
 
+	if (sc->bpf)
+		cgroup_bpf_counters__stop(sc->bpf);
 	stat_rows__for_each(sc->rows, row) {
 		row__close(row);
 		row->fds_id = 0;
