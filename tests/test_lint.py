@@ -12,6 +12,7 @@ ALLOWED = {
     "FILE_PATH_CHANGES": "MAINTAINERS already covers all of tools/perf",
     "COMMIT_LOG_LONG_LINE": "quoted output is not wrapped",
     "LONG_LINE_STRING": "a message stays on one line, so that it can be searched for",
+    "PREFER_DEFINED_ATTRIBUTE_MACRO": "BPF programs do not have __aligned()",
     "VOLATILE": "BPF's 'const volatile' switches, and memory that signals or other tasks change",
 }
 

@@ -82,13 +82,15 @@ static const struct {
 	  "         1      7.00 us  100.00%       /hog\n" },
 	{ { .format = LOCK_FORMAT_TEXT, .histogram = true, .bare = true, .max_rows = 1 }, 0,
 	  "         1      7.00 us   /a,\"b\";\\x1b   /hog\n"
-	  "                4.10 us -    8.19 us            1   |########################################\n\n" },
+	  "                4.10 us -    8.19 us            1   |########################################\n\n"
+	},
 	{ { .format = LOCK_FORMAT_CSV, .sep = ",", .max_rows = 2 }, 1500000000,
 	  "# output: interval, contended, total wait, cgroup, holder\n"
 	  "1.500000, 1, 7000,\"/a,\"\"b\"\";\033\", /hog\n"
 	  "1.500000, 1, 6000, /web, /hog\n" },
 	{ { .format = LOCK_FORMAT_JSON, .max_rows = 1 }, 0,
-	  "{\"cgroup\": \"/a,\\\"b\\\";\\u001b\", \"holder\": \"/hog\", \"contended\": 1, \"wait_total_ns\": 7000, \"wait_max_ns\": 7000, \"wait_min_ns\": 7000, \"avg_wait_ns\": 7000}\n" },
+	  "{\"cgroup\": \"/a,\\\"b\\\";\\u001b\", \"holder\": \"/hog\", \"contended\": 1, \"wait_total_ns\": 7000, \"wait_max_ns\": 7000, \"wait_min_ns\": 7000, \"avg_wait_ns\": 7000}\n"
+	},
 	{ { .format = LOCK_FORMAT_FOLDED, .max_rows = 2 }, 0,
 	  "/a,\"b\"\\x3b\\x1b;/hog 7000\n/web;/hog 6000\n" },
 };

@@ -454,7 +454,7 @@ static void json_losses(FILE *fp, const struct lock_summary *summary)
 		fprintf(fp, "%s\"%" PRIu64 " %s\"", comma, summary->lost[i], lock_loss__text(i));
 		comma = ", ";
 	}
-	while (*(rest += strspn(rest, " \n"))) {
+	while (*(rest += strspn(rest, "\n "))) {
 		int len = strcspn(rest, "\n");
 
 		snprintf(line, sizeof(line), "%.*s", len, rest);
