@@ -13,6 +13,8 @@
 
 #include "cgroup-fixture.h"
 #include "cgroup-mount.h"
+#include "cgroup-ns.h"
+#include "cgroup-path.h"
 #include "cgroup-tree.h"
 #include "tests.h"
 
@@ -128,18 +130,35 @@ static int check_life(struct cgroup_fixture *fix)
 	new = cgroup_tree__find_path(tree, "/a/b");
 	TEST_ASSERT_VAL("made again", tally.born == 1 && new != old && new->alive);
 
-	old->pins++;
 	cgroup_tree__prune(tree);
 	TEST_ASSERT_VAL("kept for one round", tally.forgotten == 0);
 	TEST_ASSERT_VAL("rm", cgroup_fixture__rm(fix, "a/b") && !cgroup_tree__rescan(tree));
 	cgroup_tree__prune(tree);
-	cgroup_tree__prune(tree);
-	TEST_ASSERT_VAL("pinned", tally.forgotten == 2 &&
-				  cgroup_tree__find_path(tree, "/a/b") == old);
-	old->pins--;
+	TEST_ASSERT_VAL("the older go first", tally.forgotten == 2 &&
+					      cgroup_tree__find_path(tree, "/a/b") == new);
 	cgroup_tree__prune(tree);
 	TEST_ASSERT_VAL("pruned", tree->nr_nodes == 4 && !cgroup_tree__find_path(tree, "/a/b"));
 	cgroup_tree__unlisten(&tally.listener);
+	return TEST_OK;
+}
+
+/* Cgroups come and go without end, and the tree is pruned whenever it says so. */
+static int check_churn(struct cgroup_fixture *fix)
+{
+	struct cgroup_tree *tree = fix->tree;
+	size_t most = 0;
+	char path[32];
+
+	for (int i = 0; i < 100000; i++) {
+		scnprintf(path, sizeof(path), "/gone-%d", i);
+		TEST_ASSERT_VAL("add", cgroup_tree__add(tree, (1ULL << 48) + i, path));
+		most = max(most, tree->nr_nodes);
+		if (cgroup_tree__is_crowded(tree)) {
+			TEST_ASSERT_VAL("rescan", !cgroup_tree__rescan(tree));
+			cgroup_tree__prune(tree);
+		}
+	}
+	TEST_ASSERT_VAL("bounded", most < 5000);
 	return TEST_OK;
 }
 
@@ -243,7 +262,6 @@ static bool is_mount_path(struct cgroup_tree *tree, const char *ns_path, const c
 /* In a child, which ends up in the namespace of "ns" and with only that mounted. */
 static int check_in_namespace(struct cgroup_fixture *fix)
 {
-	int level = cgroup_tree__root_level(fix->tree) + 2;
 	struct cgroup_fixture inner = { .dir = "/tmp" };
 	char path[PATH_MAX];
 	u64 first, second;
@@ -273,9 +291,6 @@ static int check_in_namespace(struct cgroup_fixture *fix)
 	inner.tree = cgroup_tree__new_live(/*follow=*/true);
 	TEST_ASSERT_VAL("own mount", inner.tree && inner.tree->nr_nodes == 1);
 	TEST_ASSERT_VAL("not shown", !cgroup_mount__from_ns(inner.tree->mount, "/../y"));
-#ifdef HAVE_LIBBPF_SUPPORT
-	TEST_ASSERT_VAL("level", !inner.tree->v2 || cgroup_tree__root_level(inner.tree) == level);
-#endif
 
 	/* The first is gone too soon to show where the namespace is; the second is not. */
 	TEST_ASSERT_VAL("mk", cgroup_fixture__mk(&inner, "first"));
@@ -291,7 +306,6 @@ static int check_in_namespace(struct cgroup_fixture *fix)
 	TEST_ASSERT_VAL("named", is_named(inner.tree, first, "/", "first") &&
 				 is_named(inner.tree, second, "/", "second"));
 	TEST_ASSERT_VAL("only those", inner.tree->nr_nodes == 3);
-	TEST_ASSERT_VAL("level", cgroup_tree__root_level(inner.tree) == level);
 	return TEST_OK;
 }
 
@@ -321,6 +335,11 @@ static int test__life(struct test_suite *test __maybe_unused, int subtest __mayb
 	return cgroup_fixture__run_fake(check_life, fake_paths);
 }
 
+static int test__churn(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
+{
+	return cgroup_fixture__run_fake(check_churn, fake_paths);
+}
+
 static int test__recorded(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
 {
 	return cgroup_fixture__run_fake(check_recorded, fake_paths);
@@ -345,6 +364,7 @@ static struct test_case tests__cgroup_tree[] = {
 	TEST_CASE("Paths", clean),
 	TEST_CASE("Ids and ancestors", walk),
 	TEST_CASE("Deaths and pruning", life),
+	TEST_CASE("Endless churn", churn),
 	TEST_CASE("A recorded tree", recorded),
 	TEST_CASE_REASON_EXCLUSIVE("Short-lived cgroups", births, "permissions"),
 	TEST_CASE_REASON_EXCLUSIVE("Dropped records", overflow, "permissions"),

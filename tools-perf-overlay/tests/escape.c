@@ -85,25 +85,9 @@ static int test__escape_forms(struct test_suite *test __maybe_unused, int subtes
 
 static int test__escape_limits(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
 {
-	static const struct {
-		const char *raw;
-		int width;
-		const char *fitted;
-	} fits[] = {
-		{ "/a/b", 4, "/a/b" },
-		{ "/0123456789/abcdef", 11, "/01..abcdef" },
-		{ "/0123456789/abc\033", 11, "/01..bc\\x1b" },
-		{ "\303\251\303\251\303\251\303\251\303\251\303\251", 5,
-		  "\303\251..\303\251\303\251" },
-		{ "abc", 1, "." },
-		{ "abc", 0, "" },
-	};
 	char buf[32];
 
-	for (size_t i = 0; i < ARRAY_SIZE(fits); i++) {
-		escape__term_fit(buf, sizeof(buf), fits[i].raw, fits[i].width);
-		TEST_ASSERT_VAL("fit", same(buf, fits[i].fitted));
-	}
+	TEST_ASSERT_VAL("head", escape__head_len("a\303\251", 2) == 1);
 	TEST_ASSERT_VAL("width", escape__term_width("a\303\251\033") == 6);
 	TEST_ASSERT_VAL("NULL", same(escape__json_buf(buf, sizeof(buf), NULL), "\"\""));
 	TEST_ASSERT_VAL("cut at a character", same(escape__term_buf(buf, 3, "a\303\251"), "a"));

@@ -82,8 +82,7 @@ int lock_keyed__configure(struct lock_contention *con, struct lock_contention_bp
 	bpf_map__set_max_entries(skel->maps.keyed_rows, con->map_nr_entries);
 	bpf_map__set_max_entries(skel->maps.keyed_cpus, nr_cpus);
 	bpf_map__set_max_entries(skel->maps.wait_tags, nr_wait_sets);
-	bpf_map__set_max_entries(skel->maps.keyed_waits,
-				 nr_wait_sets * LOCK_NR_WAYS + nr_cpus * LOCK_CPU_SLOTS);
+	bpf_map__set_max_entries(skel->maps.keyed_waits, nr_wait_sets * LOCK_NR_WAYS);
 	bpf_map__set_max_entries(skel->maps.ledger_tags, nr_ledger_sets);
 	bpf_map__set_max_entries(skel->maps.keyed_ledgers, nr_ledger_sets * LOCK_NR_WAYS);
 
@@ -181,27 +180,33 @@ static int add_one(const struct lock_row_key *key, u64 ns, void *reader)
 }
 
 /* Count a wait that is still going on, up to the end of the run. */
-static int read_wait(struct reader *r, u32 slot)
+static int read_wait(struct reader *r, const struct lock_wait *wait)
 {
+	int ledgers = bpf_map__fd(r->skel->maps.keyed_ledgers), err;
 	struct lock_shared_ledger shared;
 	u64 end = r->skel->bss->end_ts;
 	struct lock_split split = {};
-	struct lock_wait wait;
-	int err;
 
-	if (bpf_map_lookup_elem(bpf_map__fd(r->skel->maps.keyed_waits), &slot, &wait) ||
-	    !wait.lock || wait.start >= end)
+	if (!wait->lock || wait->start >= end)
 		return 0;
 
-	err = add_one(&wait.key, end - wait.start, r);
+	err = add_one(&wait->key, end - wait->start, r);
 	if (err || !r->con->collect->method)
 		return err;
 
-	if (!bpf_map_lookup_elem(bpf_map__fd(r->skel->maps.keyed_ledgers), &wait.ledger, &shared)) {
+	if (!bpf_map_lookup_elem(ledgers, &wait->ledger, &shared)) {
 		lock_ledger__gave_up(&shared.ledger, end);
-		lock_ledger__split(&shared.ledger, &wait.mark, &split);
+		lock_ledger__split(&shared.ledger, &wait->mark, &split);
 	}
-	return lock_split__for_each(&split, &wait.key, end - wait.start, add_one, r);
+	return lock_split__for_each(&split, &wait->key, end - wait->start, add_one, r);
+}
+
+static int read_slot(struct reader *r, u32 slot)
+{
+	struct lock_wait wait;
+
+	return bpf_map_lookup_elem(bpf_map__fd(r->skel->maps.keyed_waits), &slot, &wait) ?:
+	       read_wait(r, &wait);
 }
 
 static int read_open_waits(struct reader *r)
@@ -214,18 +219,16 @@ static int read_open_waits(struct reader *r)
 	for (u32 i = 0; i < nr_sets && !err; i++) {
 		err = bpf_map_lookup_elem(bpf_map__fd(r->skel->maps.wait_tags), &i, &set);
 		for (u32 way = 0; way < LOCK_NR_WAYS && !err; way++)
-			err = set.tags[way] ? read_wait(r, i * LOCK_NR_WAYS + way) : 0;
+			err = set.tags[way] ? read_slot(r, i * LOCK_NR_WAYS + way) : 0;
 	}
 
 	/* A spin whose end was skipped looks like a very long one. */
 	for (int cpu = 0; cpu < r->nr_cpus; cpu++) {
 		for (u32 i = 0; i < r->cpus[cpu].nr_spins && !err; i++) {
-			u32 slot = nr_sets * LOCK_NR_WAYS + cpu * LOCK_CPU_SLOTS + i;
-
 			if (missed)
 				r->con->lost[LOCK_LOST_WAITS]++;
 			else
-				err = read_wait(r, slot);
+				err = read_wait(r, &r->cpus[cpu].spins[i]);
 		}
 	}
 	return err;

@@ -10,6 +10,32 @@
 #include "evsel.h"
 #include "metricgroup.h"
 
+static struct evsel *copy_of(struct evsel *evsel, struct evsel **from, struct evsel **to, int nr)
+{
+	for (int i = 0; evsel && i < nr; i++) {
+		if (from[i] == evsel)
+			return to[i];
+	}
+	return NULL;
+}
+
+int evlist__add_clones(struct evlist *evlist, struct evsel **from, struct evsel **to, int nr)
+{
+	for (int i = 0; i < nr; i++) {
+		to[i] = evsel__clone(from[i]);
+		if (!to[i])
+			return -ENOMEM;
+		evlist__add(evlist, to[i]);
+	}
+
+	for (int i = 0; i < nr; i++) {
+		evsel__set_leader(to[i], copy_of(evsel__leader(from[i]), from, to, nr) ?: to[i]);
+		to[i]->metric_leader = copy_of(from[i]->metric_leader, from, to, nr);
+		to[i]->first_wildcard_match = copy_of(from[i]->first_wildcard_match, from, to, nr);
+	}
+	return 0;
+}
+
 void cgroup_copies__init(struct cgroup_copies *copies)
 {
 	INIT_LIST_HEAD(&copies->events);
@@ -19,12 +45,13 @@ void cgroup_copies__init(struct cgroup_copies *copies)
 int cgroup_copies__add(struct cgroup_copies *copies, struct evlist *evlist, struct cgroup *from,
 		       struct cgroup *to)
 {
-	struct evsel **copy_of = calloc(evlist__nr_entries(evlist), sizeof(*copy_of));
+	int nr = evlist__nr_entries(evlist), i = 0, err = -ENOMEM;
+	/* The events, and then their copies. */
+	struct evsel **evsels = calloc(2 * nr, sizeof(*evsels));
 	struct evlist *batch = evlist__new();
 	struct evsel *evsel, *copy;
-	int err = -ENOMEM;
 
-	if (!copy_of || !batch)
+	if (!evsels || !batch)
 		goto out;
 
 	/* Metrics find their events by index, so there is a copy of each at first. */
@@ -35,23 +62,11 @@ int cgroup_copies__add(struct cgroup_copies *copies, struct evlist *evlist, stru
 			err = -EINVAL;
 			goto out;
 		}
-		copy = evsel__clone(evsel);
-		if (!copy)
-			goto out;
-		copy_of[evsel->core.idx] = copy;
-		evlist__add(batch, copy);
+		evsels[i++] = evsel;
 	}
 
-	evlist__for_each_entry(evlist, evsel) {
-		copy = copy_of[evsel->core.idx];
-		evsel__set_leader(copy, copy_of[evsel__leader(evsel)->core.idx]);
-		if (evsel->metric_leader)
-			copy->metric_leader = copy_of[evsel->metric_leader->core.idx];
-		if (evsel->first_wildcard_match)
-			copy->first_wildcard_match = copy_of[evsel->first_wildcard_match->core.idx];
-	}
-
-	err = metricgroup__copy_metric_events(batch, to, &copies->metrics,
+	err = evlist__add_clones(batch, evsels, evsels + nr, nr) ?:
+	      metricgroup__copy_metric_events(batch, to, &copies->metrics,
 					      evlist__metric_events(evlist));
 	if (err)
 		goto out;
@@ -66,7 +81,7 @@ int cgroup_copies__add(struct cgroup_copies *copies, struct evlist *evlist, stru
 	}
 out:
 	evlist__put(batch);
-	free(copy_of);
+	free(evsels);
 	return err;
 }
 

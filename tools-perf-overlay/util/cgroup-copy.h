@@ -8,6 +8,18 @@
 
 struct cgroup;
 struct evlist;
+struct evsel;
+
+/**
+ * evlist__add_clones() - Add copies of events, grouped as the events are.
+ * @evlist: Gets the copies.
+ * @from: The events.
+ * @to: Gets the copies too.
+ * @nr: How many.
+ *
+ * Return: 0 or -ENOMEM.
+ */
+int evlist__add_clones(struct evlist *evlist, struct evsel **from, struct evsel **to, int nr);
 
 /* Events and their metrics, until they can join the evlist that they are copied from. */
 struct cgroup_copies {

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "cgroup-mount.h"
+#include "cgroup-path.h"
 #include "cgroup-rule.h"
 #include "cgroup-tree.h"
 #include "debug.h"

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "cgroup-mount.h"
 
-#include <api/io_dir.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -14,11 +13,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#ifdef HAVE_LIBBPF_SUPPORT
-#include <bpf/bpf.h>
-#include <linux/filter.h>
-#endif
-
+#include "cgroup-path.h"
 #include "debug.h"
 
 /* The inode number of the initial cgroup namespace, and that of a hierarchy's root. */
@@ -26,58 +21,6 @@
 #define ROOT_CGROUP_INO		1
 
 #define OPEN_DIR		(O_RDONLY | O_DIRECTORY | O_CLOEXEC)
-
-const char *cgroup_path__below(const char *path, const char *dir)
-{
-	size_t len = strcmp(dir, "/") ? strlen(dir) : 0;
-
-	if (strncmp(path, dir, len) || (path[len] && path[len] != '/'))
-		return NULL;
-	return path + len;
-}
-
-char *cgroup_path__clean(const char *dir, const char *path)
-{
-	char *buf, *in, *out, *floor;
-
-	if (asprintf(&buf, "/%s/%s", dir, path) < 0)
-		return NULL;
-
-	for (in = out = floor = buf; *in; ) {
-		size_t len = strchrnul(in + 1, '/') - in;
-		bool up = len == 3 && strstarts(in, "/..");
-
-		if (up && out > floor) {
-			out = memrchr(floor, '/', out - floor);
-		} else if (len > 2 || (len == 2 && in[1] != '.')) {
-			memmove(out, in, len);
-			out += len;
-			if (up)
-				floor = out;
-		}
-		in += len;
-	}
-	out[out == buf] = '\0';
-	return buf;
-}
-
-/* Skip the "/.." at the start of a clean path, and count them. */
-static const char *skip_ups(const char *path, int *ups)
-{
-	for (*ups = 0; cgroup_path__below(path, "/.."); path += 3)
-		++*ups;
-	return strcmp(path, "/") ? path : "";
-}
-
-/* How many levels a clean path goes down; negative if it goes up. */
-static int path_depth(const char *path)
-{
-	int ups, depth = 0;
-
-	for (path = skip_ups(path, &ups); *path; path++)
-		depth += *path == '/';
-	return depth - ups;
-}
 
 static bool list_has(const char *list, const char *word)
 {
@@ -238,7 +181,7 @@ static struct cgroup_mount *add_mount(struct cgroup_mount *best, struct cgroup_m
 		return best && mnt->v2 ? best : mnt;
 	}
 
-	if (path_depth(mnt->root) < path_depth(best->root)) {
+	if (cgroup_path__depth(mnt->root) < cgroup_path__depth(best->root)) {
 		mnt->next = best;
 		return mnt;
 	}
@@ -322,19 +265,6 @@ int cgroup_mount__open(const struct cgroup_mount *mnt, const char *path)
 	return dirfd;
 }
 
-const char *cgroup_mount__from_kernel(struct cgroup_mount *mnt, u64 id, const char *path)
-{
-	/*
-	 * A namespace hides where its root is.  But the tail of a kernel path that
-	 * leads from the mount to that very cgroup gives it away.
-	 */
-	for (const char *tail = path; tail && !mnt->kernel_root; tail = strchr(tail + 1, '/')) {
-		if (cgroup_dir__id(mnt->fd, tail + 1, NULL) == id)
-			mnt->kernel_root = strndup(path, tail - path);
-	}
-	return mnt->kernel_root ? cgroup_path__below(path, mnt->kernel_root) : NULL;
-}
-
 char *cgroup_mount__task_path(const struct cgroup_mount *mnt, pid_t pid)
 {
 	char name[32] = "/proc/self/cgroup", *line = NULL, *found = NULL;
@@ -359,145 +289,4 @@ char *cgroup_mount__task_path(const struct cgroup_mount *mnt, pid_t pid)
 	free(line);
 	fclose(fp);
 	return found;
-}
-
-static bool has_self(const struct cgroup_mount *mnt, const char *path)
-{
-	char name[PATH_MAX], line[16];
-	bool found = false;
-	FILE *fp;
-
-	scnprintf(name, sizeof(name), "%s%s/%s", mnt->dir, path,
-		  mnt->v2 ? "cgroup.threads" : "tasks");
-	fp = fopen(name, "re");
-	if (!fp)
-		return false;
-
-	while (!found && fgets(line, sizeof(line), fp))
-		found = atoi(line) == getpid();
-	fclose(fp);
-	return found;
-}
-
-/* Look for perf in each "@dir/<any @levels names>@tail". */
-static char *find_self(const struct cgroup_mount *mnt, const char *dir, int levels,
-		       const char *tail)
-{
-	char *path, *found = NULL;
-	struct io_dirent64 *ent;
-	struct io_dir iod;
-
-	if (!levels) {
-		path = cgroup_path__clean(dir, tail);
-		if (path && has_self(mnt, path))
-			return path;
-		free(path);
-		return NULL;
-	}
-
-	io_dir__init(&iod, cgroup_mount__open(mnt, dir));
-	if (iod.dirfd < 0)
-		return NULL;
-
-	while (!found && (ent = io_dir__readdir(&iod))) {
-		if (ent->d_type != DT_DIR || !strcmp(ent->d_name, ".") ||
-		    !strcmp(ent->d_name, ".."))
-			continue;
-		path = cgroup_path__clean(dir, ent->d_name);
-		found = path ? find_self(mnt, path, levels - 1, tail) : NULL;
-		free(path);
-	}
-	close(iod.dirfd);
-	return found;
-}
-
-char *cgroup_mount__from_ns(struct cgroup_mount *mnt, const char *path)
-{
-	const char *rest = cgroup_path__below(path, mnt->root), *self_tail, *end;
-	int root_ups, self_ups, ups;
-	char *self, *dir, *found;
-
-	if (rest && !cgroup_path__below(rest, "/.."))
-		return strdup(*rest ? rest : "/");
-
-	/*
-	 * The mount may be an ancestor of the namespace's root.  The names in
-	 * between are not shown, but they are on the way to perf's own cgroup.
-	 */
-	rest = skip_ups(path, &ups);
-	if (*skip_ups(mnt->root, &root_ups) || ups > root_ups)
-		return NULL;
-
-	self = cgroup_mount__task_path(mnt, 0);
-	if (!self)
-		return NULL;
-
-	self_tail = skip_ups(self, &self_ups);
-	if (!mnt->self && self_ups <= ups)
-		mnt->self = find_self(mnt, "/", root_ups - self_ups, self_tail);
-	free(self);
-	if (!mnt->self || self_ups > ups)
-		return NULL;
-
-	for (end = mnt->self; ups < root_ups && *end; ups++)
-		end = strchrnul(end + 1, '/');
-	dir = strndup(mnt->self, end - mnt->self);
-	found = dir ? cgroup_path__clean(dir, rest) : NULL;
-	free(dir);
-	return found;
-}
-
-#ifdef HAVE_LIBBPF_SUPPORT
-/* The level of perf's own v2 cgroup.  In a namespace, only BPF can tell. */
-static int own_level(void)
-{
-	const struct bpf_insn has_ancestor[] = {
-		BPF_LDX_MEM(BPF_DW, BPF_REG_1, BPF_REG_1, 0),
-		BPF_RAW_INSN(BPF_JMP | BPF_CALL, 0, 0, 0, BPF_FUNC_get_current_ancestor_cgroup_id),
-		BPF_EXIT_INSN(),
-	};
-	u64 level = 0;
-	struct bpf_test_run_opts run = {
-		.sz = sizeof(run), .ctx_in = &level, .ctx_size_in = sizeof(level),
-	};
-	int err, fd = bpf_prog_load(BPF_PROG_TYPE_RAW_TRACEPOINT, "cgroup_level", "GPL",
-				    has_ancestor, ARRAY_SIZE(has_ancestor), NULL);
-
-	if (fd < 0)
-		return fd;
-
-	do {
-		level++;
-		err = bpf_prog_test_run_opts(fd, &run);
-	} while (!err && run.retval);
-
-	close(fd);
-	return err ?: (int)level - 1;
-}
-#else
-static int own_level(void)
-{
-	return -EOPNOTSUPP;
-}
-#endif
-
-int cgroup_mount__level(const struct cgroup_mount *mnt)
-{
-	char *self;
-	int level;
-
-	if (mnt->kernel_root)
-		return path_depth(mnt->kernel_root);
-
-	level = mnt->v2 ? own_level() : -EOPNOTSUPP;
-	if (level < 0)
-		return level;
-
-	self = cgroup_mount__task_path(mnt, 0);
-	if (!self)
-		return -ENOENT;
-
-	level += path_depth(mnt->root) - path_depth(self);
-	free(self);
-	return level;
 }

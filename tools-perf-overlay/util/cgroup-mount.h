@@ -71,25 +71,6 @@ int cgroup_mount__open(const struct cgroup_mount *mnt, const char *path);
 u64 cgroup_dir__id(int dirfd, const char *name, bool *leaf);
 
 /**
- * cgroup_mount__from_kernel() - Find the mount path in a kernel path.
- * @mnt: The mount.  If its @kernel_root is unknown, it may be learned here.
- * @id: The cgroup's id.
- * @path: Its kernel path.
- *
- * Return: A tail of @path, or NULL if it is not known to be below the mount.
- */
-const char *cgroup_mount__from_kernel(struct cgroup_mount *mnt, u64 id, const char *path);
-
-/**
- * cgroup_mount__from_ns() - Turn a namespace path into a mount path.
- * @mnt: The mount.
- * @path: The namespace path, as cgroup_path__clean() leaves it.
- *
- * Return: A string to free, or NULL if the mount does not show that place.
- */
-char *cgroup_mount__from_ns(struct cgroup_mount *mnt, const char *path);
-
-/**
  * cgroup_mount__task_path() - The namespace path of a task's cgroup.
  * @mnt: The mount.
  * @pid: The task, or 0 for perf.
@@ -97,31 +78,5 @@ char *cgroup_mount__from_ns(struct cgroup_mount *mnt, const char *path);
  * Return: A string to free, or NULL if there is no such task.
  */
 char *cgroup_mount__task_path(const struct cgroup_mount *mnt, pid_t pid);
-
-/**
- * cgroup_mount__level() - How far the mount's root is below that of the hierarchy.
- * @mnt: The mount.
- *
- * Return: The level, or a negative errno.
- */
-int cgroup_mount__level(const struct cgroup_mount *mnt);
-
-/**
- * cgroup_path__clean() - Join two paths as "/a/b", with ".." only at the start.
- * @dir: The first part.
- * @path: The second part.
- *
- * Return: A string to free, or NULL if out of memory.
- */
-char *cgroup_path__clean(const char *dir, const char *path);
-
-/**
- * cgroup_path__below() - What follows a directory in a path.
- * @path: The path.
- * @dir: The directory, with no slash at the end unless it is "/".
- *
- * Return: "" or "/...", or NULL if @path is elsewhere.
- */
-const char *cgroup_path__below(const char *path, const char *dir);
 
 #endif /* __PERF_CGROUP_MOUNT_H */

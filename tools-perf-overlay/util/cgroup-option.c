@@ -36,9 +36,20 @@ int cgroup_option__parse(const struct option *opt, const char *arg, int unset)
 	return cgroup_selector__parse_option(&list, arg, unset);
 }
 
+bool cgroup_option__drop_if_empty(struct cgroup_option *opt)
+{
+	const char *text = opt->sel ? cgroup_selector__text(opt->sel) : NULL;
+
+	if (!text || text[strspn(text, ",")])
+		return false;
+
+	pr_warning("Warning: -G names no cgroup, so the whole machine is measured.\n");
+	cgroup_option__exit(opt);
+	return true;
+}
+
 int cgroup_option__resolve(struct cgroup_option *opt, struct target *target)
 {
-	const char *text;
 	int err;
 
 	if (!opt->sel)
@@ -52,16 +63,12 @@ int cgroup_option__resolve(struct cgroup_option *opt, struct target *target)
 	if (!target__has_cpu(target))
 		target->system_wide = true;
 
-	/* Empty items alone ask for no cgroup at all. */
-	text = cgroup_selector__text(opt->sel);
-	if (!text[strspn(text, ",")]) {
-		pr_warning("Warning: -G names no cgroup, so the whole machine is measured.\n");
-		cgroup_option__exit(opt);
+	if (cgroup_option__drop_if_empty(opt))
 		return 0;
-	}
 
 	/* Listening must not use up locked memory that the command's own buffers need. */
-	opt->tree = cgroup_tree__new_live(opt->is_default || perf_cap__capable(CAP_IPC_LOCK));
+	opt->tree = cgroup_tree__new_live(opt->is_default || opt->follow ||
+					  perf_cap__capable(CAP_IPC_LOCK));
 	if (!opt->tree)
 		return -ENOENT;
 
@@ -77,6 +84,21 @@ int cgroup_option__resolve(struct cgroup_option *opt, struct target *target)
 	return 0;
 }
 
+size_t cgroup_option__place(const struct cgroup_option *opt, const struct evsel *evsel)
+{
+	const struct evsel *first = evsel ? evsel->first_wildcard_match ?: evsel : NULL;
+	struct evsel *pos;
+	size_t place = 0;
+	int idx = 0;
+
+	evlist__for_each_entry(*opt->evlist, pos) {
+		if (pos == first || (!first && idx++ == opt->nr_typed))
+			break;
+		place += !pos->first_wildcard_match;
+	}
+	return place;
+}
+
 bool cgroup_option__is_paired(const struct cgroup_option *opt)
 {
 	size_t nr_items = cgroup_selector__nr_items(opt->sel);
@@ -87,7 +109,7 @@ bool cgroup_option__is_paired(const struct cgroup_option *opt)
 	/* Empty items at the end need no event. */
 	while (nr_items > 1 && !*cgroup_selector__item(opt->sel, nr_items - 1))
 		nr_items--;
-	return nr_items <= (size_t)opt->nr_typed;
+	return nr_items <= cgroup_option__place(opt, NULL);
 }
 
 static struct cgroup *open_cgroup(const struct cgroup_option *opt, const struct cgroup_node *node)
@@ -156,20 +178,23 @@ static struct cgroup *findnew_cgroup(struct cgroup_option *opt, const struct cgr
 static int pair_events(struct cgroup_option *opt)
 {
 	struct evsel *evsel;
-	size_t item = 0;
 
 	evlist__for_each_entry(*opt->evlist, evsel) {
-		if (*cgroup_selector__item(opt->sel, item)) {
-			struct cgroup_node *node = item_node(opt, item, evsel);
+		size_t item = cgroup_option__place(opt, evsel);
+		struct cgroup_node *node;
 
-			evsel->cgrp = node ? findnew_cgroup(opt, node) : NULL;
-			if (!evsel->cgrp)
-				return -ENOENT;
-		}
-		if (++item == cgroup_selector__nr_items(opt->sel))
-			break;
+		if (item >= cgroup_selector__nr_items(opt->sel))
+			continue;
+
+		nr_cgroups++;
+		if (!*cgroup_selector__item(opt->sel, item))
+			continue;
+
+		node = item_node(opt, item, evsel);
+		evsel->cgrp = node ? findnew_cgroup(opt, node) : NULL;
+		if (!evsel->cgrp)
+			return -ENOENT;
 	}
-	nr_cgroups += item;
 	return 0;
 }
 
@@ -246,10 +271,10 @@ void cgroup_option__warn(const struct cgroup_option *opt)
 	size_t nr_paired = cgroup_option__is_paired(opt) ? cgroup_selector__nr_items(opt->sel) : 0;
 	struct strbuf names = STRBUF_INIT;
 	struct evsel *evsel;
-	size_t idx = 0;
 
 	evlist__for_each_entry(*opt->evlist, evsel) {
-		if (idx++ >= nr_paired && !evsel->cgrp && !evsel__is_tool(evsel) &&
+		if (!evsel->cgrp && !evsel__is_tool(evsel) &&
+		    cgroup_option__place(opt, evsel) >= nr_paired &&
 		    !has_twin_in_cgroup(*opt->evlist, evsel))
 			strbuf_addf(&names, "%s%s", names.len ? ", " : "", evsel__name(evsel));
 	}
@@ -280,9 +305,9 @@ int cgroup_option__apply(struct cgroup_option *opt)
 	if (err)
 		return err;
 
-	/* A BPF counter would take no notice of the cgroup. */
-	evlist__for_each_entry(*opt->evlist, evsel)
-		evsel->bpf_counter &= !evsel->cgrp;
+	if (opt->outermost && evlist__find_evsel_by_str(*opt->evlist, "lock:contention_begin"))
+		pr_warning("Warning: with -G, the file will lack the holders of locks in other cgroups.\n"
+			   "For 'perf lock contention', record with -a, and select with -G there.\n");
 
 	if (!opt->warn_later)
 		cgroup_option__warn(opt);

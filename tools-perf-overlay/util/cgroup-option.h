@@ -4,6 +4,7 @@
 
 #include <linux/types.h>
 #include <stdbool.h>
+#include <stddef.h>
 
 /*
  * -G for the commands that open each event for one cgroup.  Its life:
@@ -20,6 +21,7 @@
 struct cgroup_selector;
 struct cgroup_tree;
 struct evlist;
+struct evsel;
 struct option;
 struct perf_sample;
 struct target;
@@ -67,6 +69,9 @@ struct cgroup_option {
 /* An OPT_CALLBACK() whose value points to a struct cgroup_option. */
 int cgroup_option__parse(const struct option *opt, const char *arg, int unset);
 
+/* Empty items alone ask for no cgroup at all.  Return: Whether that was so. */
+bool cgroup_option__drop_if_empty(struct cgroup_option *opt);
+
 /**
  * cgroup_option__resolve() - Find the cgroups, and imply -a.
  * @opt: The option.
@@ -75,6 +80,15 @@ int cgroup_option__parse(const struct option *opt, const char *arg, int unset);
  * Return: 0 or a negative errno.
  */
 int cgroup_option__resolve(struct cgroup_option *opt, struct target *target);
+
+/**
+ * cgroup_option__place() - How many events were named before one.
+ * @opt: The option.
+ * @evsel: The event; NULL to count all that the command line named.
+ *
+ * One name can be an event on each of several PMUs, which share their place.
+ */
+size_t cgroup_option__place(const struct cgroup_option *opt, const struct evsel *evsel);
 
 /**
  * cgroup_option__is_paired() - Whether the n-th item goes with the n-th event.

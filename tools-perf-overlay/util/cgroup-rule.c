@@ -20,6 +20,8 @@
 #include <string.h>
 
 #include "cgroup-mount.h"
+#include "cgroup-ns.h"
+#include "cgroup-path.h"
 #include "cgroup-tree.h"
 #include "debug.h"
 #include "escape.h"

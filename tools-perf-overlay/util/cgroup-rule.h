@@ -7,7 +7,7 @@
 
 #include "cgroup-runtime.h"
 
-/* One item of a selector.  For cgroup-select.c and cgroup-hint.c only. */
+/* One item of a selector.  Commands use cgroup-select.h. */
 
 struct cgroup_node;
 struct cgroup_tree;

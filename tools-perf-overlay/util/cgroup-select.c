@@ -1,19 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A selector splits its arguments into items, has cgroup-rule.c read each, and
- * keeps the set of nodes that they match while the tree changes.
+ * A selector has cgroup-items.c split its arguments and cgroup-rule.c read each
+ * item, and keeps the set of nodes that they match while the tree changes.
  */
 #include "cgroup-select.h"
 
 #include <errno.h>
 #include <linux/kernel.h>
-#include <linux/string.h>
 #include <linux/zalloc.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <subcmd/parse-options.h>
 
+#include "cgroup-items.h"
 #include "cgroup-rule.h"
 #include "cgroup-tree.h"
 #include "debug.h"
@@ -23,8 +22,6 @@
 
 /* How many items get hints, and how many missed cgroups are listed. */
 #define MAX_LISTED	10
-/* Far more than any list of cgroups, and soon reached by a wrong file. */
-#define MAX_FILE_SIZE	(64 << 20)
 
 #define sel_say(sel, fmt, ...)						\
 	do {								\
@@ -141,6 +138,18 @@ int cgroup_selector__add(struct cgroup_selector *sel, const char *arg)
 	return 0;
 }
 
+struct cgroup_selector *cgroup_selector__dup(const struct cgroup_selector *sel)
+{
+	struct cgroup_selector *dup = cgroup_selector__new();
+
+	if (dup && !strbuf_add(&dup->args, sel->args.buf, sel->args.len) &&
+	    !strbuf_addstr(&dup->text, sel->text.buf))
+		return dup;
+
+	cgroup_selector__delete(dup);
+	return NULL;
+}
+
 int cgroup_selector__parse_option(const struct option *opt, const char *arg, int unset)
 {
 	struct cgroup_selector **sel = opt->value;
@@ -171,8 +180,9 @@ static int grow(void *arrayp, size_t nr, size_t size)
 	return 0;
 }
 
-static int add_rule(struct cgroup_selector *sel, const char *text, bool among_patterns)
+static int add_rule(void *arg, const char *text, bool among_patterns)
 {
+	struct cgroup_selector *sel = arg;
 	size_t idx = sel->nr_rules;
 	struct cgroup_rule *rule;
 	int err;
@@ -205,185 +215,6 @@ static int add_rule(struct cgroup_selector *sel, const char *text, bool among_pa
 	sel->has_pod |= cgroup_text__kind(text, &text) == CGROUP_KIND_POD;
 	sel->open[sel->nr_open++] = idx;
 	return 0;
-}
-
-static char *unescape_commas(char *text)
-{
-	char *out = text;
-
-	for (const char *in = text; *in; in++) {
-		if (in[0] != '\\' || in[1] != ',')
-			*out++ = *in;
-	}
-	*out = '\0';
-	return text;
-}
-
-/* A name may begin or end with a space, but more often an editor left it there. */
-static int add_line(struct cgroup_selector *sel, char *line)
-{
-	size_t len = strlen(line);
-
-	if (len && line[len - 1] == '\r' && !cgroup_scope__has(&sel->scope, line))
-		line[--len] = '\0';
-
-	if (!len || !cgroup_scope__has(&sel->scope, line)) {
-		line = strim(unescape_commas(line));
-		if (!*line || (*line == '#' && !cgroup_scope__has(&sel->scope, line)))
-			return 0;
-	}
-	return add_rule(sel, line, false);
-}
-
-static int read_file(const char *name, struct strbuf *buf)
-{
-	FILE *fp = fopen(name, "re");
-	char block[BUFSIZ];
-	int err = 0;
-	size_t len;
-
-	if (!fp)
-		return -errno;
-
-	while (!err && (len = fread(block, 1, sizeof(block), fp))) {
-		if (memchr(block, '\0', len))
-			err = -EILSEQ;
-		else
-			err = buf->len > MAX_FILE_SIZE ? -EFBIG : strbuf_add(buf, block, len);
-	}
-	if (!err && ferror(fp))
-		err = -errno;
-	fclose(fp);
-	return err;
-}
-
-static int add_file(struct cgroup_selector *sel, const char *name)
-{
-	static const char utf8_bom[] = "\xef\xbb\xbf";
-	struct strbuf buf = STRBUF_INIT;
-	size_t before = sel->nr_rules;
-	int err = read_file(name, &buf);
-	char *next = buf.buf;
-	const char *newline = strchr(next, '\n') ? "\n" : "\r";
-
-	if (err) {
-		errno = -err;
-		if (err == -EILSEQ)
-			sel_say(sel, "Error: '%s' has NUL bytes; save it as UTF-8 text.\n",
-				ESCAPED(name));
-		else
-			sel_say(sel, "Error: cannot read cgroups from '%s': %m\n", ESCAPED(name));
-		err = -EINVAL;
-	}
-
-	sel->has_file = true;
-	if (strstarts(next, utf8_bom))
-		next += strlen(utf8_bom);
-	while (next && !err)
-		err = add_line(sel, strsep(&next, newline));
-	strbuf_release(&buf);
-
-	if (!err && sel->nr_rules == before) {
-		sel_say(sel, "Error: '%s' lists no cgroup.\n", ESCAPED(name));
-		err = -EINVAL;
-	}
-	return err;
-}
-
-/* The comma that ends an item.  Not one after a backslash, nor that of "{1,3}". */
-static char *item_end(char *item)
-{
-	for (char *c = strchrnul(item, ','); ; c = strchrnul(c + 1, ',')) {
-		const char *before = c, *after;
-
-		if (!*c)
-			return c;
-
-		while (before > item && before[-1] >= '0' && before[-1] <= '9')
-			before--;
-		after = c + 1 + strspn(c + 1, "0123456789");
-		if (before > item && before[-1] == '{' && after[*after == '\\'] == '}')
-			continue;
-		if (c == item || c[-1] != '\\')
-			return c;
-	}
-}
-
-/* Whether the text from @start to @end names a cgroup. */
-static bool has_range(struct cgroup_selector *sel, char *start, char *end)
-{
-	char saved = *end;
-	bool found;
-
-	*end = '\0';
-	found = cgroup_scope__has(&sel->scope, start);
-	*end = saved;
-	return found;
-}
-
-/*
- * perf prints a comma in a name as it is, and must accept that back.  So look for
- * the longest text with up to @commas of them that names a cgroup, and return its
- * end.  But "a,b" stays a list if all that it lists exists too; "/a,b" does not.
- */
-static char *name_end(struct cgroup_selector *sel, char *item, size_t commas)
-{
-	char *end = strchrnul(item, ','), *found = NULL;
-	bool is_list = *item != '/' && !memchr(item, ':', end - item) && has_range(sel, item, end);
-
-	while (commas-- && *end) {
-		char *part = end + 1;
-
-		end = strchrnul(part, ',');
-		/* ".." would undo the name that the comma is in. */
-		if (memmem(part, end - part, "/../", 4) ||
-		    (end - part >= 3 && !memcmp(end - 3, "/..", 3)))
-			break;
-
-		is_list = is_list && has_range(sel, part, end);
-		if (!is_list && has_range(sel, item, end))
-			found = end;
-	}
-	return found;
-}
-
-static int add_list(struct cgroup_selector *sel, char *list, size_t commas)
-{
-	bool among_patterns = cgroup_text__is_pattern(list), more;
-	int err;
-
-	do {
-		char *name = commas ? name_end(sel, list, commas) : NULL;
-		char *end = name ?: item_end(list);
-
-		more = *end;
-		*end = '\0';
-		if (!name)
-			unescape_commas(list);
-
-		if (*list == '@' && !cgroup_scope__has(&sel->scope, list))
-			err = add_file(sel, list + 1);
-		else
-			err = add_rule(sel, list, among_patterns);
-		list = end + 1;
-	} while (more && !err);
-
-	return err;
-}
-
-static size_t most_commas(const struct cgroup_tree *tree)
-{
-	struct cgroup_node *node;
-	size_t most = 0;
-
-	cgroup_tree__for_each(tree, node) {
-		size_t nr = 0;
-
-		for (const char *c = strchr(node->path, ','); c; c = strchr(c + 1, ','))
-			nr++;
-		most = max(most, nr);
-	}
-	return most;
 }
 
 static struct match *find_match(const struct cgroup_selector *sel, const struct cgroup_node *node)
@@ -512,20 +343,22 @@ static int report_unmatched(struct cgroup_selector *sel)
 int cgroup_selector__resolve(struct cgroup_selector *sel, struct cgroup_tree *tree,
 			     unsigned int flags)
 {
-	size_t commas = most_commas(tree);
+	struct cgroup_items items = {
+		.scope = &sel->scope,
+		.add = add_rule,
+		.arg = sel,
+		.words = flags & CGROUP_SELECT_WORDS,
+	};
 	struct cgroup_node *node;
-	int err = 0;
+	int err;
 
 	sel->flags = flags;
 	sel->scope.tree = tree;
 	sel->scope.quiet = flags & CGROUP_SELECT_QUIET;
 	cgroup_pods__read(&sel->scope.pods, tree->pod_logs);
 
-	for (char *arg = sel->args.buf, *next; !err && arg < sel->args.buf + sel->args.len;
-	     arg = next) {
-		next = arg + strlen(arg) + 1;
-		err = add_list(sel, arg, commas);
-	}
+	err = cgroup_items__split(&items, sel->args.buf, sel->args.len);
+	sel->has_file = items.has_file;
 
 	cgroup_tree__for_each(tree, node)
 		err = err ?: try_node(sel, node);
@@ -605,6 +438,15 @@ bool cgroup_selector__has_pattern(const struct cgroup_selector *sel)
 	return sel->has_pattern;
 }
 
+bool cgroup_selector__is_open(const struct cgroup_selector *sel)
+{
+	for (size_t i = 0; i < sel->nr_open; i++) {
+		if (sel->rules[sel->open[i]]->type != CGROUP_RULE_NONE)
+			return true;
+	}
+	return false;
+}
+
 bool cgroup_selector__has_file(const struct cgroup_selector *sel)
 {
 	return sel->has_file;
@@ -662,6 +504,8 @@ int cgroup_selector__finish(struct cgroup_selector *sel)
 		return 0;
 
 	if (!(sel->flags & CGROUP_SELECT_FOLLOW) && sel->scope.tree->mount) {
+		/* Nobody read of births, so a full buffer loses nothing that was measured. */
+		sel->scope.tree->quiet = true;
 		cgroup_tree__rescan(sel->scope.tree);
 		report_missed(sel);
 	}

@@ -30,12 +30,14 @@ struct option;
  * @CGROUP_SELECT_EXACT: cgroup_selector__covers() leaves out descendants.
  * @CGROUP_SELECT_EMPTY_IS_ROOT: An empty item is the root; otherwise it is skipped.
  * @CGROUP_SELECT_QUIET: Print nothing.
+ * @CGROUP_SELECT_WORDS: Spaces separate names too, unless a cgroup has them in its own.
  */
 enum cgroup_select_flags {
 	CGROUP_SELECT_FOLLOW		= 1 << 0,
 	CGROUP_SELECT_EXACT		= 1 << 1,
 	CGROUP_SELECT_EMPTY_IS_ROOT	= 1 << 2,
 	CGROUP_SELECT_QUIET		= 1 << 3,
+	CGROUP_SELECT_WORDS		= 1 << 4,
 };
 
 struct cgroup_selector *cgroup_selector__new(void);
@@ -49,6 +51,12 @@ void cgroup_selector__delete(struct cgroup_selector *sel);
  * Return: 0 or -ENOMEM.
  */
 int cgroup_selector__add(struct cgroup_selector *sel, const char *arg);
+
+/**
+ * cgroup_selector__dup() - A copy, for another tree; NULL if out of memory.
+ * @sel: A selector that is not yet resolved.
+ */
+struct cgroup_selector *cgroup_selector__dup(const struct cgroup_selector *sel);
 
 /**
  * cgroup_selector__parse_option() - An OPT_CALLBACK() that adds to a selector.
@@ -143,6 +151,14 @@ const char *cgroup_selector__text(const struct cgroup_selector *sel);
  * @sel: A resolved selector.
  */
 bool cgroup_selector__has_pattern(const struct cgroup_selector *sel);
+
+/**
+ * cgroup_selector__is_open() - Whether a path that did not match at the start may later.
+ * @sel: A resolved selector.
+ *
+ * That is so for a pattern, the name of a pod, and a name that matched nothing.
+ */
+bool cgroup_selector__is_open(const struct cgroup_selector *sel);
 
 /**
  * cgroup_selector__has_file() - Whether items came from an @FILE.

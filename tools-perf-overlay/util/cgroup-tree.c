@@ -10,6 +10,8 @@
 #include <unistd.h>
 
 #include "cgroup-mount.h"
+#include "cgroup-ns.h"
+#include "cgroup-path.h"
 #include "cgroup-watch.h"
 #include "debug.h"
 #include "escape.h"
@@ -18,6 +20,7 @@
 
 /* Births that are kept until it is known where a namespace's mount is. */
 #define MAX_UNPLACED_BIRTHS	4096
+#define CROWD_SLACK		1024
 
 #define notify(tree, what, node)						\
 	do {									\
@@ -325,7 +328,7 @@ static int read_births(struct cgroup_tree *tree)
 	if (nr < 0 || (!nr && !incomplete))
 		return nr;
 
-	if (incomplete && !overflows)
+	if (incomplete && !overflows && !tree->quiet)
 		pr_warning("Warning: cgroups were made faster than perf read of them; short-lived ones may be missed.\n");
 
 	for (size_t i = watch->nr_births - nr; i < watch->nr_births; i++) {
@@ -374,7 +377,7 @@ void cgroup_tree__prune(struct cgroup_tree *tree)
 		if (node->alive)
 			continue;
 
-		if (!node->stale || node->pins || node->nr_children) {
+		if (!node->stale || node->nr_children) {
 			node->stale = true;
 			/* Stand for the path again, if the node that did has just gone. */
 			hashmap__add(tree->by_path, node->path, node);
@@ -391,6 +394,13 @@ void cgroup_tree__prune(struct cgroup_tree *tree)
 		list_del(&node->list);
 		free(node);
 	}
+	tree->nr_kept = tree->nr_nodes;
+}
+
+/* The newly dead are kept for a round, so a factor of two would grow without end. */
+bool cgroup_tree__is_crowded(const struct cgroup_tree *tree)
+{
+	return tree->nr_nodes > tree->nr_kept + tree->nr_kept / 2 + CROWD_SLACK;
 }
 
 struct cgroup_tree *cgroup_tree__new(void)
@@ -433,6 +443,7 @@ static struct cgroup_tree *new_mounted(struct cgroup_mount *mnt, bool follow)
 		cgroup_tree__delete(tree);
 		return NULL;
 	}
+	tree->nr_kept = tree->nr_nodes;
 	return tree;
 }
 
@@ -471,19 +482,6 @@ int cgroup_tree__open(const struct cgroup_tree *tree, const struct cgroup_node *
 		return -ENOENT;
 	}
 	return fd;
-}
-
-int cgroup_tree__root_level(struct cgroup_tree *tree)
-{
-	int level = tree->mount ? cgroup_mount__level(tree->mount) : 0;
-
-	if (level < 0) {
-		errno = -level;
-		pr_err("Cannot tell where in the cgroup hierarchy %s is: %m\n",
-		       ESCAPED(tree->mount->dir));
-		cgroup_mount__print_hint();
-	}
-	return level;
 }
 
 int cgroup_tree__fd(const struct cgroup_tree *tree)

@@ -31,8 +31,7 @@ struct hashmap;
  * @list: In cgroup_tree.nodes.
  * @name: The last component of @path; empty for the root.
  * @priv: For the owner of the tree.
- * @level: 0 for the root of the tree; see cgroup_tree__root_level().
- * @pins: While above zero, cgroup_tree__prune() keeps the node.
+ * @level: 0 for the root of the tree.
  * @nr_children: Children in the tree, dead ones included.
  * @seen: Private: the last scan that found it.
  * @alive: Not yet found to be removed.
@@ -46,7 +45,6 @@ struct cgroup_node {
 	const char		*name;
 	void			*priv;
 	int			level;
-	unsigned int		pins;
 	unsigned int		nr_children;
 	unsigned int		seen;
 	bool			alive;
@@ -84,6 +82,8 @@ struct cgroup_listener {
  * @by_path: Private.
  * @listeners: Private.
  * @scan: Private.
+ * @nr_kept: Private: @nr_nodes after the last cgroup_tree__prune().
+ * @quiet: Do not warn of dropped birth records.
  * @too_long: A cgroup was left out for the length of its path.
  */
 struct cgroup_tree {
@@ -98,6 +98,8 @@ struct cgroup_tree {
 	struct hashmap		*by_path;
 	struct list_head	listeners;
 	unsigned int		scan;
+	size_t			nr_kept;
+	bool			quiet;
 	bool			too_long;
 };
 
@@ -177,18 +179,6 @@ bool cgroup_node__is_under(const struct cgroup_node *node, const struct cgroup_n
  */
 int cgroup_tree__open(const struct cgroup_tree *tree, const struct cgroup_node *node);
 
-/**
- * cgroup_tree__root_level() - The kernel's cgroup->level for the root of the tree.
- * @tree: A live tree.
- *
- * BPF sees a node at this level plus cgroup_node.level.  It is 0 unless the mount
- * shows only a part of the hierarchy, as in a container.  Then BPF also sees
- * cgroups that are not under tree->root->id.
- *
- * Return: The level, or a negative errno after printing why it is not known.
- */
-int cgroup_tree__root_level(struct cgroup_tree *tree);
-
 void cgroup_tree__listen(struct cgroup_tree *tree, struct cgroup_listener *listener);
 void cgroup_tree__unlisten(struct cgroup_listener *listener);
 
@@ -227,10 +217,18 @@ int cgroup_tree__rescan(struct cgroup_tree *tree);
  * cgroup_tree__prune() - Free dead nodes, so that a long run stays bounded.
  * @tree: The tree.
  *
- * A node goes if it was already dead at the previous call, is not pinned and has
- * no children left.  So call it after printing each interval.
+ * A node goes if it was already dead at the previous call and has no children
+ * left.  So call it after printing each interval.
  */
 void cgroup_tree__prune(struct cgroup_tree *tree);
+
+/**
+ * cgroup_tree__is_crowded() - Whether it has grown enough to rescan and prune it.
+ * @tree: A live tree.
+ *
+ * Going by this bounds both the tree, and the cost of the walks for each birth.
+ */
+bool cgroup_tree__is_crowded(const struct cgroup_tree *tree);
 
 /**
  * cgroup_tree__overflows() - How often the kernel may have dropped birth records.
@@ -251,7 +249,7 @@ void cgroup_tree__warn_partial(const struct cgroup_tree *tree);
  */
 void cgroup_tree__warn_unnamed(const struct cgroup_tree *tree, size_t nr);
 
-/* For a hashmap whose keys are paths, and for one whose keys are nodes. */
+/* For a hashmap whose keys are paths, and for one whose keys are nodes or numbers. */
 size_t cgroup_name__hash(long key, void *ctx);
 bool cgroup_name__equal(long a, long b, void *ctx);
 size_t cgroup_node__hash(long key, void *ctx);

@@ -221,37 +221,13 @@ int escape__term_width(const char *s)
 	return width;
 }
 
-char *escape__term_fit(char *buf, size_t size, const char *s, int width)
+size_t escape__head_len(const char *text, size_t max)
 {
-	int left = escape__term_width(s), dots, head;
-	struct piece p;
-	size_t len = 0;
+	size_t len = strnlen(text, max);
 
-	width = max(width, 0);
-	if (left <= width || !size)
-		return escape__term_buf(buf, size, s);
-
-	dots = min(width, 2);
-	width -= dots;
-	for (head = width / 3; *s; s += p.in) {
-		next_piece(s, ESC_CONTROL, &p);
-		if (p.width > head || len + p.out >= size)
-			break;
-		memcpy(buf + len, p.text, p.out);
-		len += p.out;
-		head -= p.width;
-		width -= p.width;
-		left -= p.width;
-	}
-	while (dots-- && len + 1 < size)
-		buf[len++] = '.';
-
-	for (; left > width; s += p.in) {
-		next_piece(s, ESC_CONTROL, &p);
-		left -= p.width;
-	}
-	escape__term_buf(buf + len, size - len, s);
-	return buf;
+	while (len && escape__is_continuation(text[len]))
+		len--;
+	return len;
 }
 
 int escape__folded(FILE *fp, const char *s)

@@ -64,14 +64,17 @@ int escape__term_layout(FILE *fp, const char *s, bool newlines);
  */
 int escape__term_width(const char *s);
 
+static inline bool escape__is_continuation(char c)
+{
+	return (c & 0xc0) == 0x80;
+}
+
 /**
- * escape__term_fit() - As escape__term_buf(), with ".." for the middle if too long.
- * @buf: The result.
- * @size: The size of @buf.
- * @s: The string.
- * @width: The most characters to produce.  The end of @s gets the larger share.
+ * escape__head_len() - Where to cut escaped text, so that its characters stay whole.
+ * @text: The text.
+ * @max: The most bytes to keep.
  */
-char *escape__term_fit(char *buf, size_t size, const char *s, int width);
+size_t escape__head_len(const char *text, size_t max);
 
 /**
  * escape__folded() - Write one frame of a folded stack.

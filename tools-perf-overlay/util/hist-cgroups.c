@@ -38,16 +38,6 @@ struct cgroup_row {
 	char	name[];
 };
 
-static size_t path__hash(long key, void *ctx __maybe_unused)
-{
-	return str_hash((const char *)key);
-}
-
-static bool path__equal(long a, long b, void *ctx __maybe_unused)
-{
-	return !strcmp((const char *)a, (const char *)b);
-}
-
 static void cgroup_row__delete(struct cgroup_row *row)
 {
 	free(row->path);
@@ -74,7 +64,7 @@ struct hist_cgroups *hist_cgroups__new(struct cgroup_tree *tree,
 	cgroups->tree = tree;
 	cgroups->depth = opts->depth;
 	cgroups->labels = cgroup_labels__new(tree, opts->format);
-	cgroups->rows = hashmap__new(path__hash, path__equal, NULL);
+	cgroups->rows = hashmap__new(cgroup_name__hash, cgroup_name__equal, NULL);
 	if (!cgroups->labels || IS_ERR(cgroups->rows)) {
 		hist_cgroups__delete(cgroups);
 		return NULL;

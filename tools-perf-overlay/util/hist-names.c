@@ -8,15 +8,9 @@
 #include <linux/kernel.h>
 
 #include "callchain.h"
+#include "cgroup-path.h"
 #include "escape.h"
 #include "symbol_conf.h"
-
-#define HEX_DIGITS	"0123456789abcdef"
-#define ELLIPSIS	".."
-#define ELLIPSIS_LEN	(sizeof(ELLIPSIS) - 1)
-
-/* Enough for "/cri-containerd-6b95a5eb649c...scope". */
-#define LAST_NAME_LEN	36
 
 /* Return: A string to free, or NULL. */
 static char *name__escape(const char *name)
@@ -53,21 +47,6 @@ static bool name__is_plain(const char *name)
 	return true;
 }
 
-static bool is_utf8_continuation(char c)
-{
-	return (c & 0xc0) == 0x80;
-}
-
-/* The length of the whole characters in the first @max bytes. */
-static size_t text__head_len(const char *text, size_t max)
-{
-	size_t len = strnlen(text, max);
-
-	while (len && is_utf8_continuation(text[len]))
-		len--;
-	return len;
-}
-
 size_t hist_name__width(const char *name)
 {
 	size_t width;
@@ -94,7 +73,7 @@ int hist_name__scnprintf(char *bf, size_t size, const char *name, size_t width)
 		return 0;
 
 	text = name__escape(name ?: "");
-	len = text ? text__head_len(text, min(width, size - 1)) : 0;
+	len = text ? escape__head_len(text, min(width, size - 1)) : 0;
 	for (int i = 0; i < len; i++)
 		bf[i] = sep && text[i] == *sep ? '.' : text[i];
 	bf[len] = '\0';
@@ -115,71 +94,6 @@ int hist_name__pad(char *bf, size_t size, const char *name, size_t width)
 	return len;
 }
 
-/*
- * If @text starts with a container's id or a pod's UID, return its length and
- * set how much of it to @keep.  systemd has '_' for the '-' in a UID.
- */
-static size_t id__len(const char *text, size_t *keep)
-{
-	static const size_t uid_groups[] = { 8, 4, 4, 4, 12 };
-	size_t len = strspn(text, HEX_DIGITS);
-
-	if (len >= 32) {
-		*keep = 12;
-		return len;
-	}
-
-	len = 0;
-	for (size_t i = 0; i < ARRAY_SIZE(uid_groups); i++) {
-		if (i && text[len] != '-' && text[len] != '_')
-			return 0;
-		len += !!i;
-		if (strspn(text + len, HEX_DIGITS) != uid_groups[i])
-			return 0;
-		len += uid_groups[i];
-	}
-	*keep = uid_groups[0];
-	return len;
-}
-
-static void text__shorten_ids(char *text)
-{
-	for (; *text; text++) {
-		size_t keep, len = id__len(text, &keep);
-
-		if (!len)
-			continue;
-
-		memcpy(text + keep, ELLIPSIS, ELLIPSIS_LEN);
-		memmove(text + keep + ELLIPSIS_LEN, text + len, strlen(text + len) + 1);
-	}
-}
-
-static void text__shorten_middle(char *text, size_t width)
-{
-	const char *last = strrchr(text, '/') ?: text;
-	size_t room, tail_len, head_len;
-	const char *tail;
-
-	if (width <= ELLIPSIS_LEN) {
-		text[text__head_len(text, width)] = '\0';
-		return;
-	}
-
-	/* Siblings differ only in the last name, so that comes first. */
-	room = width - ELLIPSIS_LEN;
-	tail_len = max(room - room / 4, strnlen(last, LAST_NAME_LEN));
-	tail_len = min(tail_len, room);
-	head_len = text__head_len(text, room - tail_len);
-
-	tail = text + strlen(text) - tail_len;
-	while (is_utf8_continuation(*tail))
-		tail++;
-
-	memcpy(text + head_len, ELLIPSIS, ELLIPSIS_LEN);
-	memmove(text + head_len + ELLIPSIS_LEN, tail, strlen(tail) + 1);
-}
-
 int hist_path__shorten(char *bf, size_t size, const char *path, size_t width)
 {
 	char *text;
@@ -190,10 +104,8 @@ int hist_path__shorten(char *bf, size_t size, const char *path, size_t width)
 
 	width = min(width, size - 1);
 	text = name__escape(path);
-	if (text && strlen(text) > width)
-		text__shorten_ids(text);
-	if (text && strlen(text) > width)
-		text__shorten_middle(text, width);
+	if (text)
+		cgroup_path__shorten(text, width);
 
 	len = scnprintf(bf, size, "%s", text ?: "");
 	free(text);

@@ -23,7 +23,7 @@ int lock_cgroups__open(struct lock_cgroups *cgroups, struct cgroup_tree *tree, b
 
 	if (!cgroups->selector)
 		return 0;
-	return cgroup_selector__resolve(cgroups->selector, tree,
+	return cgroup_selector__resolve(cgroups->selector, tree, CGROUP_SELECT_WORDS |
 					(follow ? CGROUP_SELECT_FOLLOW : 0) |
 					(cgroups->exact ? CGROUP_SELECT_EXACT : 0));
 }

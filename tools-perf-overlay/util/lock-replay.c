@@ -94,16 +94,6 @@ static bool words_equal(long key1, long key2, void *ctx)
 	return !memcmp((u64 *)key1, (u64 *)key2, (size_t)ctx * sizeof(u64));
 }
 
-static size_t id_hash(long key, void *ctx __maybe_unused)
-{
-	return key;
-}
-
-static bool id_equal(long key1, long key2, void *ctx __maybe_unused)
-{
-	return key1 == key2;
-}
-
 static void *findnew(struct hashmap *map, long id, size_t size)
 {
 	void *value;
@@ -450,6 +440,7 @@ static int check_events(struct replay *r)
 	r->release = evlist__find_evsel_by_str(evlist, "lock:contended_release");
 	if (!r->begin || !r->end)
 		return lacks("lock contention events", "make it with 'perf lock record'");
+	evsel__warn_copies(r->begin);
 
 	sample_type = r->begin->core.attr.sample_type;
 	if (needs_cgroups(r) && !(sample_type & PERF_SAMPLE_CGROUP))
@@ -634,8 +625,8 @@ int lock_replay(struct lock_contention *con, const char *path, bool force)
 		return PTR_ERR(r.session);
 	}
 
-	hashmap__init(&r.tasks, id_hash, id_equal, NULL);
-	hashmap__init(&r.ledgers, id_hash, id_equal, NULL);
+	hashmap__init(&r.tasks, cgroup_node__hash, cgroup_node__equal, NULL);
+	hashmap__init(&r.ledgers, cgroup_node__hash, cgroup_node__equal, NULL);
 	hashmap__init(&r.rows, words_hash, words_equal,
 		      (void *)(offsetof(struct row, totals) / sizeof(u64)));
 	hashmap__init(&r.stack_ids, words_hash, words_equal, (void *)(size_t)con->max_stack);

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
@@ -13,10 +12,8 @@
 #include "evlist.h"
 #include "lock-cgroup.h"
 #include "lock-report.h"
+#include "time-utils.h"
 #include "top.h"
-
-/* How often a run with intervals forgets the cgroups that are gone. */
-#define PRUNE_PERIOD_NS		(10ULL * NSEC_PER_SEC)
 
 static const char * const method_names[] = {
 	[LOCK_HOLDERS_RELEASE]	= "release",
@@ -351,14 +348,6 @@ static int finish(struct lock_report *report, int err)
 	return lock_cgroups__finish(report->con->cgroups);
 }
 
-static u64 now_ns(void)
-{
-	struct timespec ts;
-
-	clock_gettime(CLOCK_MONOTONIC, &ts);
-	return (u64)ts.tv_sec * NSEC_PER_SEC + ts.tv_nsec;
-}
-
 /* Say what was lost in the interval that ends @ns after the start. */
 static void tell_interval(struct lock_report *report, u64 ns)
 {
@@ -394,37 +383,46 @@ static int print_live(struct lock_report *report, u64 ns)
 	return err;
 }
 
+/* So that churn fills neither memory nor the BPF maps.  The table copies its names. */
+static int forget_cgroups(struct lock_report *report)
+{
+	struct cgroup_tree *tree = report->con->cgroups->tree;
+	int err;
+
+	if (!tree || !cgroup_tree__is_crowded(tree))
+		return 0;
+
+	err = lock_contention_read(report->con) ?: cgroup_tree__rescan(tree);
+	cgroup_tree__prune(tree);
+	return err;
+}
+
 int lock_report__live(struct lock_report *report, const volatile sig_atomic_t *done)
 {
 	struct lock_cgroups *cgroups = report->con->cgroups;
-	u64 length = report->collect.interval_ns, start, next = length, pruned = 0, ns;
+	u64 length = report->collect.interval_ns, start, next = length, ns;
 	int err = 0;
 
-	start = now_ns();
+	start = rdclock();
 	lock_contention_start();
 	evlist__start_workload(report->con->evlist);
 
 	while (!*done && !err) {
-		ns = now_ns() - start;
+		ns = rdclock() - start;
 		if (!length || ns < next) {
 			u64 left = length ? min_t(u64, next - ns, NSEC_PER_SEC) : NSEC_PER_SEC;
 
 			lock_cgroups__wait(cgroups, DIV_ROUND_UP(left, NSEC_PER_MSEC));
+			err = forget_cgroups(report);
 			continue;
 		}
 
 		err = print_live(report, ns);
 		next = (ns / length + 1) * length;
-
-		if (cgroups->tree && ns - pruned >= PRUNE_PERIOD_NS) {
-			cgroup_tree__rescan(cgroups->tree);
-			cgroup_tree__prune(cgroups->tree);
-			pruned = ns;
-		}
 	}
 
 	lock_contention_stop();
-	return finish(report, err ?: print_live(report, now_ns() - start));
+	return finish(report, err ?: print_live(report, rdclock() - start));
 }
 
 int lock_report__replay(struct lock_report *report)

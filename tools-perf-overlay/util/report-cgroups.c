@@ -117,10 +117,8 @@ static int selector__resolve_in_dialog(struct cgroup_selector *sel, struct cgrou
 
 static int report_cgroups__select(struct report_cgroups *rc)
 {
-	const char *text = cgroup_selector__text(rc->typed);
-
-	rc->selector = cgroup_selector__new();
-	if (!rc->selector || cgroup_selector__add(rc->selector, text))
+	rc->selector = cgroup_selector__dup(rc->typed);
+	if (!rc->selector)
 		return -ENOMEM;
 
 	rc->rows->filter = rc->selector;

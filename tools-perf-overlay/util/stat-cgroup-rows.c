@@ -9,6 +9,7 @@
 #include <string.h>
 
 #include "cgroup.h"
+#include "cgroup-copy.h"
 #include "cgroup-label.h"
 #include "cgroup-select.h"
 #include "counts.h"
@@ -38,34 +39,16 @@ static struct evlist *new_list(struct evlist *like)
 	return evlist;
 }
 
-static struct evsel *copy_of(struct evsel *evsel, struct evsel **from, struct evsel **to, int nr)
-{
-	for (int i = 0; evsel && i < nr; i++) {
-		if (from[i] == evsel)
-			return to[i];
-	}
-	return NULL;
-}
-
-/* Add copies of @from to @evlist, with their groups.  They are also put in @to. */
 static int copy_events(struct evlist *evlist, struct evsel **from, struct evsel **to, int nr,
 		       struct cgroup *cgrp)
 {
-	for (int i = 0; i < nr; i++) {
-		to[i] = evsel__clone(from[i]);
-		if (!to[i])
-			return -ENOMEM;
+	if (evlist__add_clones(evlist, from, to, nr))
+		return -ENOMEM;
 
+	for (int i = 0; i < nr; i++) {
 		cgroup__put(to[i]->cgrp);
 		to[i]->cgrp = cgroup__get(cgrp);
 		to[i]->supported = from[i]->supported;
-		evlist__add(evlist, to[i]);
-	}
-
-	for (int i = 0; i < nr; i++) {
-		evsel__set_leader(to[i], copy_of(evsel__leader(from[i]), from, to, nr) ?: to[i]);
-		to[i]->metric_leader = copy_of(from[i]->metric_leader, from, to, nr);
-		to[i]->first_wildcard_match = copy_of(from[i]->first_wildcard_match, from, to, nr);
 	}
 	return 0;
 }
@@ -178,6 +161,7 @@ static void row__delete(struct stat_row *row)
 	hashmap__delete(row->rule->by_path, row->path, NULL, NULL);
 	list_del(&row->list);
 	cgroup__put(row->cgrp);
+	free(row->label);
 	free(row->evsels);
 	free(row->sums);
 	free(row);
@@ -285,6 +269,7 @@ static void rule__add_node(struct stat_rule *rule, struct cgroup_node *node)
 	slots[rule->idx] = row;
 	row->nr_nodes++;
 	row->node = node;
+	row->id = node->id;
 	row->news = true;
 }
 
@@ -320,12 +305,25 @@ static void row__label(struct stat_row *row)
 {
 	struct cgroup_labels *labels = row->rule->owner->labels;
 	const char *label = labels && row->node ? cgroup_labels__get(labels, row->node) : NULL;
-	char *name = label && strcmp(label, row->cgrp->name) ? strdup(label) : NULL;
 
-	if (name) {
+	if (!label)
+		return;
+	zfree(&row->label);
+	if (strcmp(label, row->cgrp->name))
+		row->label = strdup(label);
+}
+
+/* Printing takes no lock, so what it reads changes only here. */
+static void row__publish(struct stat_row *row)
+{
+	row__label(row);
+	if (row->label) {
 		free(row->cgrp->name);
-		row->cgrp->name = name;
+		row->cgrp->name = row->label;
+		row->label = NULL;
 	}
+	if (row->id)
+		row->cgrp->id = row->id;
 }
 
 static void on_died(struct cgroup_listener *listener, struct cgroup_node *node)
@@ -577,7 +575,7 @@ static int update_shown(struct stat_rows *rows)
 			if (err)
 				break;
 
-			row__label(row);
+			row__publish(row);
 			if (!row__is_wanted(row)) {
 				if (row->evsels)
 					row__drop_evsels(row, batch);

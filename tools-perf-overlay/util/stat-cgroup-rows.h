@@ -62,6 +62,8 @@ struct stat_rule {
  * @rule: The rule.
  * @cgrp: The name to print; NULL for the whole machine.
  * @node: The latest cgroup at @path, or NULL once that is forgotten.
+ * @id: Its id.
+ * @label: A new name, for when the row is next shown.
  * @evsels: Its part of stat_rows.shown, or NULL while it is not there.
  * @sums: See stat_row__sums().
  * @fds: For the collector.
@@ -78,6 +80,8 @@ struct stat_row {
 	struct stat_rule		*rule;
 	struct cgroup			*cgrp;
 	struct cgroup_node		*node;
+	u64				id;
+	char				*label;
 	struct evsel			**evsels;
 	struct cgroup_count		*sums;
 	struct cgroup_fd_counters	*fds;

@@ -13,6 +13,7 @@
 #include <sys/ioctl.h>
 #include <time.h>
 
+#include "cgroup-path.h"
 #include "debug.h"
 #include "escape.h"
 #include "evlist.h"
@@ -276,7 +277,9 @@ static void print_plain_start(struct sheet *sheet, const char *time, const char 
 	if (sheet->unit_title)
 		fprintf(sheet->out, "%-*s  ", sheet->unit_width, unit);
 
-	escape__term_fit(buf, sizeof(buf), name ?: WHOLE_MACHINE, sheet->name_width);
+	escape__term_buf(buf, sizeof(buf), name ?: WHOLE_MACHINE);
+	if (escape__term_width(buf) > sheet->name_width)
+		cgroup_path__shorten(buf, sheet->name_width);
 	fprintf(sheet->out, "%s%*s", buf, sheet->name_width - escape__term_width(buf), "");
 }
 

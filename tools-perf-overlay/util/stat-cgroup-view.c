@@ -11,7 +11,6 @@
 #include <subcmd/parse-options.h>
 
 #include "cgroup.h"
-#include "cgroup-tree.h"
 #include "debug.h"
 #include "escape.h"
 #include "evlist.h"
@@ -226,29 +225,41 @@ static int group__cmp(const void *va, const void *vb)
 	return a->evsels < b->evsels ? -1 : a->evsels > b->evsels;
 }
 
-static struct stat_group *findnew_group(struct grouping *grouping, struct hashmap *by_name,
+static size_t cgroup__hash(long key, void *ctx __maybe_unused)
+{
+	return key ? str_hash(((const struct cgroup *)key)->name) : 0;
+}
+
+/* A label passes from a removed cgroup to its successor, so the name is not enough. */
+static bool cgroup__equal(long key1, long key2, void *ctx __maybe_unused)
+{
+	const struct cgroup *a = (const void *)key1, *b = (const void *)key2;
+
+	return a == b || (a && b && a->id == b->id && !strcmp(a->name, b->name));
+}
+
+static struct stat_group *findnew_group(struct grouping *grouping, struct hashmap *by_cgroup,
 					const struct evsel *evsel)
 {
-	const char *name = evsel->cgrp ? evsel->cgrp->name : NULL;
 	struct stat_group *group;
 
-	if (hashmap__find(by_name, name ?: "", &group))
+	if (hashmap__find(by_cgroup, evsel->cgrp, &group))
 		return group;
 
 	group = &grouping->groups[grouping->nr_groups++];
-	group->name = name;
-	return hashmap__add(by_name, name ?: "", group) ? NULL : group;
+	group->name = evsel->cgrp ? evsel->cgrp->name : NULL;
+	return hashmap__add(by_cgroup, evsel->cgrp, group) ? NULL : group;
 }
 
 static int grouping__init(struct grouping *grouping, struct evlist *evlist)
 {
 	size_t nr = evlist__nr_entries(evlist), i = 0;
 	struct stat_group *group;
-	struct hashmap by_name;
+	struct hashmap by_cgroup;
 	struct evsel *evsel, **next;
 	int err = -ENOMEM;
 
-	hashmap__init(&by_name, cgroup_name__hash, cgroup_name__equal, NULL);
+	hashmap__init(&by_cgroup, cgroup__hash, cgroup__equal, NULL);
 	grouping->groups = calloc(nr, sizeof(*grouping->groups));
 	grouping->order = calloc(nr, sizeof(*grouping->order));
 	next = grouping->members = calloc(nr, sizeof(*grouping->members));
@@ -257,7 +268,7 @@ static int grouping__init(struct grouping *grouping, struct evlist *evlist)
 
 	evlist__for_each_entry(evlist, evsel) {
 		grouping->order[i++] = evsel;
-		group = findnew_group(grouping, &by_name, evsel);
+		group = findnew_group(grouping, &by_cgroup, evsel);
 		if (!group)
 			goto out;
 		group->nr++;
@@ -270,12 +281,12 @@ static int grouping__init(struct grouping *grouping, struct evlist *evlist)
 	}
 
 	evlist__for_each_entry(evlist, evsel) {
-		group = findnew_group(grouping, &by_name, evsel);
+		group = findnew_group(grouping, &by_cgroup, evsel);
 		group->evsels[group->nr++] = evsel;
 	}
 	err = 0;
 out:
-	hashmap__clear(&by_name);
+	hashmap__clear(&by_cgroup);
 	return err;
 }
 

@@ -79,7 +79,7 @@ int stat_cgroups__apply(struct stat_cgroups *sc)
 	if (!cgroup_option__is_paired(option) &&
 	    (!option->nr_before || option->nr_before == option->nr_typed ||
 	     cgroup_selector__nr_items(option->sel) > 1) &&
-	    (cgroup_selector__nr(option->sel) != 1 || cgroup_selector__has_pattern(option->sel) ||
+	    (cgroup_selector__nr(option->sel) != 1 || cgroup_selector__is_open(option->sel) ||
 	     has_depth)) {
 		sc->for_all = option->sel;
 		return 0;
@@ -205,6 +205,10 @@ int stat_cgroups__setup(struct stat_cgroups *sc, struct perf_stat_config *config
 	if (err)
 		return err == -ENOMEM ? refuse("out of memory") : err;
 
+	if (!sc->record && cgroup_tree__fd(rows->tree) < 0 && sc->for_all &&
+	    cgroup_selector__is_open(sc->for_all))
+		pr_warning("Warning: cgroups that live for under a second may be missed.  Hearing of them needs Linux 5.7, CAP_PERFMON and some locked memory.\n");
+
 	sc->collector = stat_collector__new(rows, wants_bpf(rows->events, target));
 	target->use_bpf = false;
 	return sc->collector ? 0 : -EINVAL;
@@ -273,8 +277,8 @@ int stat_cgroups__finish(struct stat_cgroups *sc)
 	if (sc->record)
 		return err;
 
-	/* A pattern that is paired with an event stays with the path that it had. */
-	if (option_sel && !sc->for_all && cgroup_selector__has_pattern(option_sel))
+	/* An item that is paired with an event stays with the path that it had. */
+	if (option_sel && !sc->for_all && cgroup_selector__is_open(option_sel))
 		cgroup_selector__unfollow(option_sel);
 
 	err |= cgroup_selector__finish(sc->for_each ?: option_sel);

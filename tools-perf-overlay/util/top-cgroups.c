@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -18,6 +19,7 @@
 #include "hist-cgroups.h"
 #include "hist.h"
 #include "sample.h"
+#include "sort.h"
 #include "strbuf.h"
 #include "symbol_conf.h"
 
@@ -49,6 +51,7 @@ struct top_event {
  * @matched: For each item, whether a cgroup has matched it.
  * @changed: @matched and @selection may be out of date.
  * @selection: The selector's text, and the items that have not matched.
+ * @order: The default sort keys, and those that the user added.
  * @nr_unknown: Samples that were dropped though their cgroups may be selected.
  * @live: The tree is this machine's, and not empty for want of a mount.
  * @paired: The n-th item goes with the n-th event.
@@ -65,6 +68,7 @@ struct top_cgroups {
 	bool			*matched;
 	bool			changed;
 	char			*selection;
+	char			*order;
 	u64			nr_unknown;
 	bool			live;
 	bool			paired;
@@ -73,53 +77,32 @@ struct top_cgroups {
 	size_t			nr_pruned;
 };
 
-/* One name on the command line can be an event on each of several PMUs. */
-static size_t evlist__nr_typed(struct evlist *evlist)
-{
-	struct evsel *evsel;
-	size_t nr = 0;
-
-	evlist__for_each_entry(evlist, evsel)
-		nr += !evsel->first_wildcard_match;
-	return nr;
-}
-
 static void top_cgroups__pair(struct top_cgroups *tc, const struct cgroup_option *option)
 {
 	size_t nr_items = cgroup_selector__nr_items(tc->selector);
-	const struct cgroup_option typed = {
-		.sel = tc->selector,
-		.nr_typed = option->nr_typed ? evlist__nr_typed(tc->evlist) : 0,
-	};
 	struct evsel *evsel;
-	size_t next = 0;
 
 	/* As in the other commands, a single item is for the events before it. */
 	if (nr_items == 1 && !cgroup_selector__has_file(tc->selector))
 		tc->paired = option->nr_before && option->nr_before < option->nr_typed;
 	else
-		tc->paired = cgroup_option__is_paired(&typed);
+		tc->paired = cgroup_option__is_paired(option);
 	if (!tc->paired)
 		return;
 
 	evlist__for_each_entry(tc->evlist, evsel) {
 		struct top_event *te = &tc->events[evsel->core.idx];
-
-		if (evsel->first_wildcard_match) {
-			te->item = tc->events[evsel->first_wildcard_match->core.idx].item;
-			continue;
-		}
+		size_t place = cgroup_option__place(option, evsel);
 
 		if (nr_items == 1 && evsel->core.idx < option->nr_before)
-			next = 0;
+			place = 0;
 
 		te->item = NO_FILTER;
-		if (next >= nr_items)
+		if (place >= nr_items)
 			pr_warning("Warning: -G has no cgroup for %s: it samples the whole machine.\n",
 				   evsel__name(evsel));
-		else if (*cgroup_selector__item(tc->selector, next))
-			te->item = next;
-		next++;
+		else if (*cgroup_selector__item(tc->selector, place))
+			te->item = place;
 	}
 }
 
@@ -294,23 +277,14 @@ struct top_cgroups *top_cgroups__new(struct cgroup_option *option,
 	struct top_cgroups *tc = zalloc(sizeof(*tc));
 	struct cgroup_tree *tree;
 	struct evsel *evsel;
+	bool err;
 
 	if (!tc)
 		return NULL;
 
 	tc->evlist = *option->evlist;
+	cgroup_option__drop_if_empty(option);
 	tc->selector = option->sel;
-	option->sel = NULL;
-
-	/* Empty items alone restrict nothing. */
-	if (tc->selector) {
-		const char *text = cgroup_selector__text(tc->selector);
-
-		if (!text[strspn(text, ",")]) {
-			cgroup_selector__delete(tc->selector);
-			tc->selector = NULL;
-		}
-	}
 
 	tc->column = hist_cgroup_opts__shape_column(opts);
 
@@ -321,7 +295,9 @@ struct top_cgroups *top_cgroups__new(struct cgroup_option *option,
 		tree = cgroup_tree__new();
 
 	tc->rows = hist_cgroups__new(tree, opts);
-	if (!tc->rows || (tc->selector && top_cgroups__select(tc, option))) {
+	err = !tc->rows || (tc->selector && top_cgroups__select(tc, option));
+	option->sel = NULL;
+	if (err) {
 		top_cgroups__delete(tc);
 		return NULL;
 	}
@@ -345,6 +321,7 @@ void top_cgroups__delete(struct top_cgroups *tc)
 	free(tc->events);
 	free(tc->matched);
 	free(tc->selection);
+	free(tc->order);
 	cgroup_selector__delete(tc->selector);
 	hist_cgroups__delete(tc->rows);
 	free(tc);
@@ -355,12 +332,9 @@ bool top_cgroups__paired(const struct top_cgroups *tc)
 	return tc && tc->paired;
 }
 
-const char *top_cgroups__sort_order(const struct top_cgroups *tc)
+static const char *top_cgroups__default_keys(const struct top_cgroups *tc)
 {
 	struct evsel *evsel;
-
-	if (!tc || !tc->column)
-		return NULL;
 
 	/* The DSO is last so that it, not the symbol, is cut on a narrow screen. */
 	evlist__for_each_entry(tc->evlist, evsel) {
@@ -369,6 +343,18 @@ const char *top_cgroups__sort_order(const struct top_cgroups *tc)
 							      "cgroup,comm,symbol,dso";
 	}
 	return symbol_conf.raw_trace ? "cgroup,trace_fields" : "cgroup,trace";
+}
+
+const char *top_cgroups__sort_order(struct top_cgroups *tc, const char *order)
+{
+	if (!tc->column || is_strict_order(order))
+		return order;
+	if (!order)
+		return top_cgroups__default_keys(tc);
+
+	if (!order[1] || asprintf(&tc->order, "%s,%s", top_cgroups__default_keys(tc), order + 1) < 0)
+		tc->order = NULL;
+	return tc->order ?: order;
 }
 
 const char *top_cgroups__selection(const struct top_cgroups *tc)

@@ -35,8 +35,8 @@ void top_cgroups__delete(struct top_cgroups *tc);
 /** top_cgroups__paired() - Whether each event of @tc has its own cgroups. */
 bool top_cgroups__paired(const struct top_cgroups *tc);
 
-/** top_cgroups__sort_order() - The default sort keys for @tc, or NULL for the usual. */
-const char *top_cgroups__sort_order(const struct top_cgroups *tc);
+/** top_cgroups__sort_order() - @order, which is -s or NULL, on top of the default keys. */
+const char *top_cgroups__sort_order(struct top_cgroups *tc, const char *order);
 
 /** top_cgroups__selection() - The raw text that names @tc in the header, or NULL. */
 const char *top_cgroups__selection(const struct top_cgroups *tc);

@@ -46,9 +46,23 @@ test_missed() {
 	cg_check "what was missed is named" [ "$(grep "^  /" "${err}")" = "  /${CG_ROOT}/b" ]
 }
 
+test_lock_events() {
+	record : -e lock:contention_begin,lock:contention_end -G "${CG_ROOT}/[ab]"
+	cg_check "lock events lack other cgroups' holders" grep -q "record with -a" "${err}"
+	cg_check "a reader says that it leaves out the copies" \
+		grep -q "only the first lock:contention_begin" <(perf lock report -i "${data}" 2>&1)
+}
+
 test_selection
+if perf check feature -q libtraceevent && perf list tracepoint | grep -q lock:contention_end; then
+	test_lock_events
+fi
 test_missed
 cg_check_not "a typo" perf record -o "${data}" -G "${CG_ROOT}/aa" true 2> /dev/null
 cg_check "leaves the file alone" [ "$(perf evlist -i "${data}" | grep -c faults)" = 2 ]
+if perf check feature -q bpf_skeletons; then
+	cg_check "a typo in a filter" grep -q "no cgroup has the path" \
+		<(perf record -o "${data}" -e cs --filter "cgroup == /${CG_ROOT}/aa" true 2>&1)
+fi
 cg_check_not "-p" perf record -o "${data}" -G "${CG_ROOT}/a" -p $$ true 2> /dev/null
 cg_done

@@ -28,6 +28,8 @@ test_subtree() {
 	cg_check "descendants count" test "$(rows)" = "pod pod/a/deep"
 	lock_con -g -Y mutex -G "${CG_ROOT}/pod" --cgroup-exact -- "${workload[@]}"
 	cg_check "--cgroup-exact" test "$(rows)" = "pod"
+	lock_con -g -Y mutex --cgroup "${CG_ROOT}/pod/a ${CG_ROOT}/other" -- "${workload[@]}"
+	cg_check "a list with a space" test "$(rows)" = "other pod/a/deep"
 	lock_con -g -G / -- "${workload[@]}"
 	cg_check_not "/ is the root's own tasks" grep "${CG_ROOT}" "${out}"
 }

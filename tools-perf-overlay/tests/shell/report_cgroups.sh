@@ -85,6 +85,9 @@ cg_check "overlapping selectors count a sample once" same \
 	"$(rows --cgroups "${CG_ROOT}/a/1" --cgroups "${CG_ROOT}/a/[1]" | cut -d '|' -f 1)" \
 	"$(samples perf.data in-a1)"
 
+cg_check "a name stays a name beside another option's pattern" refused "no cgroup matches" \
+	--cgroups "${CG_ROOT}/agai" --cgroups "${CG_ROOT}/none.*"
+
 cg_check "--cgroup-depth rolls up what is selected" same \
 	"$(rows --cgroups "${CG_ROOT}/a/2" --cgroup-depth 2)" \
 	"$(samples perf.data in-a2)|in-a2|/${CG_ROOT}/a"
@@ -126,5 +129,8 @@ cg_check "a name that is not in the file" refused "no cgroup matches" --cgroups 
 cg_check "the same in a pipe" refused "no cgroup matches" -i pipe.data --cgroups "${CG_ROOT}/nope"
 cg_check "a file without cgroups" refused "--all-cgroups" -i plain.data --cgroups /
 cg_check "a mode without rows" refused "--stats" --stats --cgroups /
+cg_check "--total-cycles" refused "--total-cycles" --total-cycles --cgroups /
+cg_check "--mem-filter without rows" refused "--mem-filter" --stats --mem-filter load
+cg_check_not "perf mem -D" perf mem -D report --cgroups /
 
 cg_done

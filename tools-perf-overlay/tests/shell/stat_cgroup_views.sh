@@ -86,6 +86,21 @@ test_pods() {
 	cg_check_range "that fit" "$(wc -L < "${ST_OUT}")" 40 100
 }
 
+test_successor() {
+	local unit=${CG_ROOT}.service
+
+	cg_mk "old/${unit}"
+	st --for-each-cgroup "unit:${CG_ROOT}*" -e faults --cgroup-table --cgroup-format=short \
+		-- bash -c "cg_rm old; sleep 1.5; cg_mk new/${unit}; cg_run new/${unit} true"
+	st_same "a cgroup with the label of a removed one has its own row" \
+		"$(head -1 "${ST_OUT}") $(wc -l < "${ST_OUT}")" "cgroup,faults 3"
+}
+
+test_late_name() {
+	st -e faults -G "$R/idle,$R/later" -- bash -c 'cg_mk later; sleep 0.5; cg_run later true'
+	cg_check_range "-G counts a name that matches later" "$(st_get faults later)" 1 10000
+}
+
 test_errors() {
 	cg_check_not "an unknown key" st_plain "${ALL[@]}" -e cs -k nope true
 	cg_check "lists the known ones" grep -qx ' *cs' "${ST_ERR}"
@@ -102,5 +117,7 @@ done
 test_intervals
 test_table
 test_pods
+test_successor
+test_late_name
 test_errors
 cg_done

@@ -26,7 +26,7 @@ cg_check "the default event" top_shows '% +bash +\[\.\] '
 cg_check "the header names the selection" top_shows "PerfTop:.*cgroup: ${r}/pod/a,"
 top_stop
 
-top_start -G "${r}/pod/a,${r}/pod/b,${r}/idle" -e cpu-clock
+top_start -G "${r}/pod/a,${r}/pod/b,${r}/idle" -e cpu-clock -s +cpu
 cg_check "one event: the first cgroup" top_shows "% +/${r}/pod/a +in-a "
 cg_check "one event: the second cgroup" top_shows "% +/${r}/pod/b +in-b "
 top_stop

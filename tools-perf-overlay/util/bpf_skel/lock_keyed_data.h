@@ -5,6 +5,10 @@
 
 #include "lock_ledger.h"
 
+#ifdef __bpf__
+#define GOLDEN_RATIO_64		0x61c8864680b583ebULL
+#endif
+
 enum lock_holder_method {
 	LOCK_HOLDERS_NONE,
 	LOCK_HOLDERS_RELEASE,	/* lock:contended_release, and owner fields */
@@ -51,8 +55,6 @@ struct lock_shared_ledger {
 
 /* A task can spin, a softirq on top of it, and a hardirq on top of that. */
 #define LOCK_NR_SPINS		3
-/* Their slots, and one more to keep CPUs apart. */
-#define LOCK_CPU_SLOTS		4
 
 #define LOCK_CACHE_BITS		6
 #define LOCK_CACHE_ROWS		(1 << LOCK_CACHE_BITS)
@@ -72,7 +74,7 @@ struct lock_cpu {
 	/* Set while the end of a wait is being counted. */
 	u64 busy;
 	u64 nr_spins;
-	u64 spins[LOCK_NR_SPINS];
+	struct lock_wait spins[LOCK_NR_SPINS];
 	struct lock_split split;
 	struct lock_cache caches[2];
 } __attribute__((__aligned__(64)));

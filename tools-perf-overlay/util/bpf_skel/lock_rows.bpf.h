@@ -10,7 +10,8 @@
 #ifndef UTIL_BPF_SKEL_LOCK_ROWS_BPF_H
 #define UTIL_BPF_SKEL_LOCK_ROWS_BPF_H
 
-#define GOLDEN_RATIO_64		0x61c8864680b583ebULL
+#include "lock_keyed_data.h"
+
 #define MAX_CAS_TRIES		8
 
 struct {
