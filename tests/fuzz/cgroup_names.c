@@ -14,6 +14,7 @@
 #include <string.h>
 
 #include "cgroup-label.h"
+#include "cgroup-path.h"
 #include "cgroup-select.h"
 #include "cgroup-tree.h"
 #include "cgroup-watch.h"
@@ -95,7 +96,8 @@ static void check_label(struct cgroup_tree *tree, const struct cgroup_node *node
 
 	escape__json_buf(buf, sizeof(buf), label);
 	escape__csv_buf(buf, sizeof(buf), label, ",");
-	if (escape__term_width(escape__term_fit(buf, sizeof(buf), label, 20)) > 20)
+	cgroup_path__shorten(escape__term_buf(buf, sizeof(buf), label), 20);
+	if (strlen(buf) > 20)
 		abort();
 }
 

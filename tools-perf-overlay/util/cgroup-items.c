@@ -91,9 +91,10 @@ static int add_file(struct cgroup_items *items, const char *name)
 		errno = -err;
 		if (err == -EILSEQ)
 			items_say(items, "Error: '%s' has NUL bytes; save it as UTF-8 text.\n",
-				ESCAPED(name));
+				  ESCAPED(name));
 		else
-			items_say(items, "Error: cannot read cgroups from '%s': %m\n", ESCAPED(name));
+			items_say(items, "Error: cannot read cgroups from '%s': %m\n",
+				  ESCAPED(name));
 		err = -EINVAL;
 	}
 
@@ -150,7 +151,8 @@ static bool has_range(struct cgroup_items *items, char *start, char *end)
 static char *name_end(struct cgroup_items *items, char *item, size_t commas)
 {
 	char *end = strchrnul(item, ','), *found = NULL;
-	bool is_list = *item != '/' && !memchr(item, ':', end - item) && has_range(items, item, end);
+	bool is_list = *item != '/' && !memchr(item, ':', end - item) &&
+		       has_range(items, item, end);
 
 	while (commas-- && *end) {
 		char *part = end + 1;

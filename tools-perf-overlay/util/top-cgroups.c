@@ -352,7 +352,8 @@ const char *top_cgroups__sort_order(struct top_cgroups *tc, const char *order)
 	if (!order)
 		return top_cgroups__default_keys(tc);
 
-	if (!order[1] || asprintf(&tc->order, "%s,%s", top_cgroups__default_keys(tc), order + 1) < 0)
+	if (!order[1] ||
+	    asprintf(&tc->order, "%s,%s", top_cgroups__default_keys(tc), order + 1) < 0)
 		tc->order = NULL;
 	return tc->order ?: order;
 }

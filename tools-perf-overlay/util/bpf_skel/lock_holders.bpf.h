@@ -66,7 +66,7 @@ static __always_inline bool guard_ledger(struct lock_shared_ledger *shared)
 
 static __always_inline void unguard_ledger(struct lock_shared_ledger *shared)
 {
-	__sync_lock_test_and_set(&shared->guard, 0);
+	release_word(&shared->guard);
 }
 
 /* The guarded ledger of a lock that has waiters. */

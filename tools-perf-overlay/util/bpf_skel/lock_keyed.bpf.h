@@ -142,17 +142,16 @@ static __always_inline __u32 get_lock_class(__u64 lock, __u32 flags)
 	return check_lock_type(lock, flags) | (data ? data->id : 0);
 }
 
-static __always_inline void fill_key(u64 *ctx, struct lock_wait *wait, __u64 unjudged)
+static __always_inline void fill_key(u64 *ctx, struct lock_wait *wait, __u64 cgroup, bool irq)
 {
 	struct lock_row_key *key = &wait->key;
 	__u64 lock = ctx[0];
 	__u32 flags = ctx[1];
-	bool irq = lock_in_interrupt(ctx);
 
-	*key = (struct lock_row_key){ .cgroup = unjudged };
+	*key = (struct lock_row_key){ .cgroup = cgroup };
 
-	if (keyed_keys & LOCK_KEY(CGROUP))
-		key->cgroup = irq ? LOCK_ID_IRQ : get_current_cgroup_id();
+	if (irq && keyed_keys & LOCK_KEY(CGROUP))
+		key->cgroup = LOCK_ID_IRQ;
 
 	if (keyed_keys & (LOCK_KEY(LOCK) | LOCK_KEY(TYPE)))
 		key->flags = flags;
@@ -176,8 +175,11 @@ static __always_inline void fill_key(u64 *ctx, struct lock_wait *wait, __u64 unj
 SEC("?tp_btf/contention_begin")
 int keyed_begin(u64 *ctx)
 {
+	/* First, so that its cache misses overlap with the rest: the clock waits for them all. */
+	__u64 cgroup = keyed_keys & LOCK_KEY(CGROUP) ? get_current_cgroup_id() :
+						       get_unjudged_cgroup();
 	struct lock_cpu *cpu = get_lock_cpu();
-	__u64 unjudged = get_unjudged_cgroup();
+	bool irq = lock_in_interrupt(ctx);
 	struct lock_wait *wait = NULL;
 	__u32 flags = ctx[1];
 
@@ -193,7 +195,7 @@ int keyed_begin(u64 *ctx)
 
 	wait->start = bpf_ktime_get_ns();
 	wait->phase = flags;
-	fill_key(ctx, wait, unjudged);
+	fill_key(ctx, wait, cgroup, irq);
 	wait->lock = ctx[0];
 
 	if (holder_method) {
@@ -265,7 +267,7 @@ int keyed_end(u64 *ctx)
 		note_other_acquire(ctx);
 	}
 out:
-	__sync_lock_test_and_set(&cpu->busy, 0);
+	release_word(&cpu->busy);
 	return 0;
 }
 

@@ -21,6 +21,20 @@
 		__uint(max_entries, 1);			\
 	} name SEC(".maps")
 
+struct pt_regs___x86 {
+	unsigned long orig_ax;
+} __attribute__((preserve_access_index));
+
+/* A store-release of 0.  On x86 that is any store, and an atomic one costs much more. */
+static __always_inline void release_word(__u64 *word)
+{
+	barrier();
+	if (bpf_core_field_exists(struct pt_regs___x86, orig_ax))
+		*(volatile __u64 *)word = 0;
+	else
+		__sync_lock_test_and_set(word, 0);
+}
+
 /* For when the first way of a set is taken: see find_slot(). */
 __noinline __u32 claim_way(struct lock_tags *set, __u64 tag)
 {
@@ -69,7 +83,7 @@ static __always_inline void free_slot(void *tags, __u32 slot)
 	__u64 *tag = slot_tag(tags, slot);
 
 	if (tag)
-		__sync_lock_test_and_set(tag, 0);
+		release_word(tag);
 }
 
 #endif /* UTIL_BPF_SKEL_LOCK_SLOTS_BPF_H */
