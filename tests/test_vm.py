@@ -42,8 +42,8 @@ def test_main_suites(kernel, cgroup):
 
 @pytest.mark.slow
 def test_eight_cpus_with_one_offline():
-    assert "7 CPUs" in boot("--kernel", "7.3", "--cpus", "8", "--offline", "3",
-                            suites=MAIN + NUMBERS)
+    """Without NUMBERS: a guest with more CPUs than its host does not keep time within 5%."""
+    assert "7 CPUs" in boot("--kernel", "7.3", "--cpus", "8", "--offline", "3", suites=MAIN)
 
 
 @pytest.mark.slow
