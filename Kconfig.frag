@@ -11,6 +11,9 @@ CONFIG_CGROUP_PERF=y
 # Kernel symbols: callers in lock contention, functions in top and report
 CONFIG_KALLSYMS=y
 
+# Callers in lock contention.  Frame pointers serve as well; the guessing unwinder does not.
+CONFIG_UNWINDER_ORC=y
+
 # Tracepoints, for lock contention and report's fields.  BPF can attach to them
 # only if uprobe or kprobe events are on, although cgperf uses neither.
 CONFIG_FTRACE=y
@@ -26,6 +29,12 @@ CONFIG_DEBUG_INFO_BTF=y
 # Holders of spinlocks, from Linux 7.3.  It adds a no-op to every unlock; x86 kernels
 # that have PARAVIRT_SPINLOCKS do not need it.
 CONFIG_QUEUED_SPINLOCKS_TRACE_CONTENDED_RELEASE=y
+
+# Run-queue times, which tell [wakeup] from a hold where no release is traced
+CONFIG_SCHEDSTATS=y
+
+# trace -G
+CONFIG_FTRACE_SYSCALLS=y
 
 # The names of global locks
 CONFIG_KALLSYMS_ALL=y

@@ -21,6 +21,7 @@
 KEYED_ARRAY(keyed_ledgers, sizeof(struct lock_shared_ledger));
 KEYED_ARRAY(ledger_tags, sizeof(struct lock_tags));
 
+/* Without CONFIG_SCHED_INFO a task still has this, but it is empty. */
 struct sched_info___delay {
 	unsigned long long run_delay;
 	unsigned long long last_arrival;
@@ -96,7 +97,7 @@ static __always_inline __u64 get_run_delay(__u32 flags)
 {
 	struct task_struct___delay *task = (void *)bpf_get_current_task_btf();
 
-	if (!releases_may_hide(flags) || !bpf_core_field_exists(task->sched_info))
+	if (!releases_may_hide(flags) || !bpf_core_field_exists(task->sched_info.run_delay))
 		return 0;
 	return task->sched_info.run_delay;
 }
@@ -252,7 +253,8 @@ static __always_inline bool was_borrowed(const struct lock_ledger *ledger, __u64
 
 	if (ledger->holder.cgroup != LOCK_ID_WAKEUP ||
 	    (ledger->flags != LCB_F_READ && ledger->flags != LCB_F_WRITE) ||
-	    !bpf_core_field_exists(task->sched_info) || !bpf_core_field_exists(sem->first_waiter))
+	    !bpf_core_field_exists(task->sched_info.last_queued) ||
+	    !bpf_core_field_exists(sem->first_waiter))
 		return false;
 
 	woken = BPF_CORE_READ(sem, first_waiter, task, sched_info.last_queued);
