@@ -11,8 +11,6 @@ from harness import BASELINE, PERF, TOP, run
 # One suite for each main command.  All of them take a quarter of an hour under emulation.
 MAIN = ["Cgroup tree", "lock contention: selecting and naming cgroups",
         "perf stat -G: events and their cgroups", "perf top -G, on cgroups that come and go"]
-NUMBERS = ["lock contention: which cgroup held the lock",
-           "perf stat counts cgroups as cpu.stat does"]
 
 
 def boot(*options, suites=None):
@@ -27,23 +25,15 @@ def test_oldest_kernel_with_cgroup_v1():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("kernel, cgroup", [("6.1", "v2"), ("6.12", "v1")])
-def test_every_suite(kernel, cgroup):
-    """For 7.3, that is the test of the fragment."""
+@pytest.mark.parametrize("kernel, cgroup", [
+    ("6.1", "v1"), ("6.1", "v2"), ("6.12", "v1"), ("6.12", "v2"), ("7.3", "hybrid"), ("7.3", "v2")])
+def test_matrix(kernel, cgroup):
     assert f"guest: Linux {kernel}." in boot("--kernel", kernel, "--cgroup", cgroup)
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("kernel, cgroup", [("6.12", "v2"), ("7.3", "hybrid")])
-def test_main_suites(kernel, cgroup):
-    assert f"guest: Linux {kernel}." in boot("--kernel", kernel, "--cgroup", cgroup,
-                                             suites=MAIN + NUMBERS)
-
-
-@pytest.mark.slow
 def test_eight_cpus_with_one_offline():
-    """Without NUMBERS: a guest with more CPUs than its host does not keep time within 5%."""
-    assert "7 CPUs" in boot("--kernel", "7.3", "--cpus", "8", "--offline", "3", suites=MAIN)
+    assert "7 CPUs" in boot("--kernel", "7.3", "--cpus", "8", "--offline", "3")
 
 
 @pytest.mark.slow
