@@ -305,10 +305,6 @@ int cgroup_option__apply(struct cgroup_option *opt)
 	if (err)
 		return err;
 
-	if (opt->outermost && evlist__find_evsel_by_str(*opt->evlist, "lock:contention_begin"))
-		pr_warning("Warning: with -G, the file will lack the holders of locks in other cgroups.\n"
-			   "For 'perf lock contention', record with -a, and select with -G there.\n");
-
 	if (!opt->warn_later)
 		cgroup_option__warn(opt);
 	return 0;

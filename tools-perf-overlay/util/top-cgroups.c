@@ -57,7 +57,6 @@ struct top_event {
  * @paired: The n-th item goes with the n-th event.
  * @column: Show the cgroup column by default.
  * @last_scan: When an unknown id last made the reader walk the mount.
- * @nr_pruned: The size of the tree after it was last pruned.
  */
 struct top_cgroups {
 	struct hist_cgroups	*rows;
@@ -74,7 +73,6 @@ struct top_cgroups {
 	bool			paired;
 	bool			column;
 	time_t			last_scan;
-	size_t			nr_pruned;
 };
 
 static void top_cgroups__pair(struct top_cgroups *tc, const struct cgroup_option *option)
@@ -302,7 +300,6 @@ struct top_cgroups *top_cgroups__new(struct cgroup_option *option,
 		return NULL;
 	}
 	tc->rows->show_ids = true;
-	tc->nr_pruned = tc->rows->tree->nr_nodes;
 
 	evlist__for_each_entry(tc->evlist, evsel) {
 		evsel__set_sample_bit(evsel, CGROUP);
@@ -460,15 +457,10 @@ void top_cgroups__refresh(struct top_cgroups *tc)
 	if (tc->changed)
 		top_cgroups__describe(tc);
 
-	/*
-	 * Finding the dead takes a walk of the mount.  Do it when the tree has
-	 * grown by half, so that the cost for each birth is constant and the
-	 * reader, which waits for the lock meanwhile, is seldom held up.
-	 */
-	if (tree->nr_nodes > tc->nr_pruned + tc->nr_pruned / 2) {
+	/* Finding the dead takes a walk of the mount, and the reader waits meanwhile. */
+	if (cgroup_tree__is_crowded(tree)) {
 		cgroup_tree__rescan(tree);
 		hist_cgroups__prune(tc->rows, tc->evlist);
-		tc->nr_pruned = tree->nr_nodes;
 	}
 
 	mutex_unlock(&tc->rows->lock);

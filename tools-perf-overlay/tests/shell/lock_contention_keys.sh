@@ -153,6 +153,9 @@ test_recording() {
 
 	perf report -i "${data}" -s cgroup --stdio > "${out}" 2> /dev/null
 	cg_check "perf report has the paths" grep -q "/${CG_ROOT}/gone" "${out}"
+
+	perf lock record -G "${CG_ROOT}/pod" -o "${data}" true 2> "${messages}"
+	cg_check "record -G says what it leaves out" grep -q "lack the holders" "${messages}"
 }
 
 test_pipe() {
