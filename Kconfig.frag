@@ -19,7 +19,8 @@ CONFIG_UNWINDER_ORC=y
 CONFIG_FTRACE=y
 CONFIG_UPROBE_EVENTS=y
 
-# lock con -b, and stat --bpf-counters.  BTF is made from DWARF, of any version.
+# lock con -b, and stat --bpf-counters.  Their calls of kernel functions need the JIT.
+# BTF is made from DWARF, of any version.
 CONFIG_BPF_SYSCALL=y
 CONFIG_BPF_JIT=y
 CONFIG_DEBUG_KERNEL=y

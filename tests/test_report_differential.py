@@ -268,3 +268,13 @@ def test_private_lines_of_real_addresses(recordings):
     # Forked processes do use the same addresses, and those must stay apart.
     assert max(Counter(line for _, line in found).values()) > 5
     assert sum(int(count) for count, _, _ in rows) == len(recording.samples)
+
+
+def test_symbols_with_a_symbol_filter(recordings):
+    """The two share a bit of an entry's filter mask."""
+    recording = recordings("faults")
+    names = (line.split()[1] for line in recording.script("ip,sym"))
+    symbol, count = Counter(name for name in names if name != "[unknown]").most_common(1)[0]
+    rows = recording.report(["-F", "sample,comm", "--symbols", symbol,
+                             "--symbol-filter", symbol[0]])
+    assert sum(int(cells[0]) for _, cells in rows) == count

@@ -45,6 +45,17 @@ def test_kconfig_fragment_is_enough():
 
 
 @pytest.mark.slow
+def test_kconfig_fragment_is_minimal():
+    assert re.findall(r"^CONFIG_(\w+)=y$", run(TOP / "tests/vm/build-kernel", "--redundant"),
+                      re.M) == [
+        "PERF_EVENTS",  # x86 selects it; other architectures do not
+        "KALLSYMS",  # tracing selects it, but top and report need it without tracing too
+        "UNWINDER_ORC",  # the default, which tinyconfig changes
+        "DEBUG_KERNEL",  # EXPERT selects it; BTF needs it without EXPERT too
+    ]
+
+
+@pytest.mark.slow
 def test_check_kernel_on_the_oldest_kernel():
     report = run(TOP / "tests/vm/run", "--cgroup", "v1", "--script", TOP / "scripts/check-kernel")
     assert "yes  lock con -b, by cgroup" in report

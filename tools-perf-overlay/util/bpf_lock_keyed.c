@@ -121,7 +121,7 @@ static int add_entry(struct reader *r, const struct lock_row_key *key,
 }
 
 /* Empty a CPU's cache into the map of rows, which has their buckets. */
-static int read_cache(struct reader *r, struct lock_cache *cache)
+static int read_cache(struct reader *r, struct lock_cache *cache, u32 epoch)
 {
 	int fd = bpf_map__fd(r->skel->maps.keyed_rows), err = 0;
 	struct lock_row row;
@@ -136,6 +136,7 @@ static int read_cache(struct reader *r, struct lock_cache *cache)
 	}
 
 	for (int share = 0; share < 2 && !err; share++) {
+		u64 *buckets = (u64 *)r->skel->bss->other_buckets[!!epoch][share];
 		struct lock_row_key key = {
 			.cgroup = LOCK_ID_OTHER,
 			.holder = share ? LOCK_ID_OTHER : LOCK_ID_NONE,
@@ -143,7 +144,11 @@ static int read_cache(struct reader *r, struct lock_cache *cache)
 
 		if (share || !r->con->collect->method)
 			r->con->lost[LOCK_LOST_ROWS] += cache->other[share].count;
-		err = add_entry(r, &key, &cache->other[share], NULL);
+		err = add_entry(r, &key, &cache->other[share], buckets);
+
+		/* All CPUs share the buckets, which go with the first that has any waits. */
+		if (cache->other[share].count)
+			memset(buckets, 0, LOCK_NR_BUCKETS * sizeof(*buckets));
 	}
 
 	memset(cache, 0, sizeof(*cache));
@@ -284,7 +289,7 @@ int lock_keyed__read(struct lock_contention *con, struct lock_contention_bpf *sk
 	lock_cgroups__wait(con->cgroups, 0);
 
 	for (int cpu = 0; cpu < r.nr_cpus && !err; cpu++)
-		err = read_cache(&r, &r.cpus[cpu].caches[!!epoch]);
+		err = read_cache(&r, &r.cpus[cpu].caches[!!epoch], epoch);
 
 	if (!err)
 		err = read_rows(&r, epoch);

@@ -57,6 +57,7 @@ int escape__term_layout(FILE *fp, const char *s, bool newlines);
 
 /* For a message: the same, in a buffer that lasts until the end of the block. */
 #define ESCAPED(s)	escape__term_buf((char [1024]) {}, 1024, s)
+#define ESCAPED_PATH(s)	escape__term_buf((char [4096]) {}, 4096, s)
 
 /**
  * escape__term_width() - The number of characters that escape__term() writes.

@@ -33,7 +33,7 @@ struct lock_entry {
  *          this is LOCK_HOLDERS_NONE.
  * @interval_ns: The length of an interval, or 0.
  * @duration_ns: Set by a replay: the length of the recording.
- * @some_tasks: Set by a replay: only a command's tasks were recorded.
+ * @partial: Set by a replay: only some tasks or CPUs were recorded.
  * @add: Takes an entry.  Several may have one key.
  * @flush: Ends an interval, @ns after the start.  For a replay only.
  */
@@ -43,7 +43,7 @@ struct lock_collect {
 	enum lock_holder_method	method;
 	u64			interval_ns;
 	u64			duration_ns;
-	bool			some_tasks;
+	bool			partial;
 	int (*add)(struct lock_collect *collect, const struct lock_entry *entry);
 	int (*flush)(struct lock_collect *collect, u64 ns);
 };

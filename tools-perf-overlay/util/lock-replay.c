@@ -17,6 +17,7 @@
 #include "evlist.h"
 #include "evsel.h"
 #include "hashmap.h"
+#include "header.h"
 #include "intlist.h"
 #include "lock-cgroup.h"
 #include "lock-collect.h"
@@ -381,7 +382,8 @@ static int process_end(struct replay *r, struct perf_sample *sample, u64 lock)
 	} else if (shared) {
 		struct lock_holder who = get_holder(r, sample);
 
-		lock_ledger__acquired(&shared->ledger, sample->time, &who, true, 0);
+		lock_ledger__acquired(&shared->ledger, sample->time, &who,
+				      !r->collect->partial, 0);
 	}
 
 	if (!hashmap__find(&r->tasks, task_id(sample), &task))
@@ -424,7 +426,7 @@ static int lacks(const char *what, const char *remedy)
 
 static bool needs_cgroups(const struct replay *r)
 {
-	return r->collect->keys & (LOCK_KEY(CGROUP) | LOCK_KEY(HOLDER)) ||
+	return r->collect->keys & (LOCK_KEY(CGROUP) | LOCK_HOLDER_KEYS) ||
 	       r->con->cgroups->selector;
 }
 
@@ -453,7 +455,10 @@ static int check_events(struct replay *r)
 			return lacks("lock:contended_release events, which name the holders",
 				     "make it again with 'perf lock record' on Linux 7.3, or use -b");
 		r->collect->method = LOCK_HOLDERS_RELEASE;
-		r->collect->some_tasks = r->release->core.attr.enable_on_exec;
+
+		/* An event has an id for each CPU that it was opened on. */
+		if ((int)r->release->core.ids < perf_session__env(r->session)->nr_cpus_online)
+			r->collect->partial = true;
 	}
 	return lock_filter__resolve(r->con->filters, r->con->machine);
 }
@@ -495,6 +500,16 @@ static int process_cgroup(const struct perf_tool *tool, union perf_event *event,
 
 	r->has_paths = true;
 	return cgroup_tree__add(r->tree, event->cgroup.id, event->cgroup.path) ? 0 : -ENOMEM;
+}
+
+static int process_thread_map(const struct perf_tool *tool,
+			      struct perf_session *session __maybe_unused, union perf_event *event)
+{
+	struct replay *r = container_of(tool, struct replay, tool);
+
+	/* The whole machine is one task, -1. */
+	r->collect->partial |= event->thread_map.nr && (int)event->thread_map.entries[0].pid != -1;
+	return 0;
 }
 
 static int process_lost(const struct perf_tool *tool, union perf_event *event,
@@ -610,6 +625,8 @@ int lock_replay(struct lock_contention *con, const char *path, bool force)
 	r.tool.attr		= perf_event__process_attr;
 	r.tool.event_update	= perf_event__process_event_update;
 	r.tool.tracing_data	= perf_event__process_tracing_data;
+	r.tool.feature		= perf_event__process_feature;
+	r.tool.thread_map	= process_thread_map;
 	r.tool.comm		= perf_event__process_comm;
 	r.tool.fork		= perf_event__process_fork;
 	r.tool.mmap		= perf_event__process_mmap;

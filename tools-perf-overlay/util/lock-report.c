@@ -301,8 +301,8 @@ static const char *worst_limit(const struct lock_report *report)
 {
 	const struct lock_summary *summary = &report->summary;
 
-	if (report->collect.some_tasks)
-		return "Holders outside the recorded command look like [wakeup]: record with -a";
+	if (report->collect.partial && summary->method)
+		return "Holders outside the recorded tasks or CPUs are not seen: record with -a";
 	if (summary->method && summary->held_ns + summary->wakeup_ns < summary->waits.total / 2)
 		return "Most holders are unknown: see HOLDERS in perf-lock(1) for what they need";
 	if (report->names.unresolved)

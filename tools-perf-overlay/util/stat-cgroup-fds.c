@@ -36,8 +36,6 @@ struct stat_fds {
 	struct stat_rows	*rows;
 	/* NULL between runs. */
 	struct cgroup_clock	*clock;
-	/* A cgroup has been opened, which showed what its PMUs support. */
-	bool			probed;
 	bool			starved;
 	rlim_t			max_fds;
 	struct missed		late, gone, no_fds, failed;
@@ -144,7 +142,7 @@ static int row__open_cpu(struct stat_fds *sf, struct stat_row *row, int cpu_idx)
 	if ((rlim_t)dir + row->rule->nr + SPARE_FDS / 2 > sf->max_fds)
 		err = -EMFILE;
 	else
-		err = cgroup_fd_counters__open(row->fds, dir, cpu_idx, !sf->probed);
+		err = cgroup_fd_counters__open(row->fds, dir, cpu_idx, !row->rule->probed);
 	close(dir);
 
 	if (err == -ENOENT && !is_going(sf, row->node))
@@ -189,7 +187,7 @@ static int open_fn(struct stat_fds *sf, struct stat_row *row, int cpu_idx)
 
 	if (row->node && cpu_idx == nr_cpus(sf) - 1) {
 		row->fds_id = row->node->id;
-		sf->probed = true;
+		row->rule->probed = true;
 	}
 	row->blind = false;
 	return err;
@@ -225,7 +223,7 @@ static int row__open_late(struct stat_fds *sf, struct stat_row *row)
 
 	row->blind = err;
 	row->fds_id = row->node->id;
-	sf->probed |= !err;
+	row->rule->probed |= !err;
 
 	/* That holds for the whole machine; anything else must not cost the other rows. */
 	if (err == -ENXIO)

@@ -76,6 +76,9 @@ int stat_record__read_cgroup(struct evlist *evlist, struct perf_stat_config *con
 		return -EINVAL;
 	}
 
+	/* Until a count comes: an event that has none must not pass for idle. */
+	evsel->supported = false;
+
 	/* Neighbours in one cgroup are recognised by sharing its struct. */
 	if (evsel != evlist__first(evlist))
 		prev = evsel__prev(evsel)->cgrp;

@@ -212,10 +212,15 @@ int stat_rows__adopt(struct stat_rows *rows)
 	rows->shown = evlist__get(rows->events);
 
 	evlist__for_each_entry(rows->events, event) {
+		struct evsel *counter = rows->counter_at[event->core.idx];
 		struct stat_row *row = adopted_row(rows, event->cgrp);
 
 		if (!row)
 			return -ENOMEM;
+
+		/* Closing one counter in favour of a cgroup's copy must not stop the others. */
+		if (event->cgrp != evsel__leader(event)->cgrp)
+			evsel__remove_from_group(counter, evsel__leader(counter));
 
 		row->evsels[row->rule->nr] = event;
 		rule__add_event(row->rule, event, event->cgrp);

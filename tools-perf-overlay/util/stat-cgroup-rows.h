@@ -43,6 +43,7 @@ struct perf_stat_config;
  *          cgroup, like duration_time.
  * @rows: The rows, in the order in which they are printed.
  * @by_path: The same.
+ * @probed: For the collector: a row was opened, which showed what its PMUs support.
  */
 struct stat_rule {
 	struct list_head	list;
@@ -54,6 +55,7 @@ struct stat_rule {
 	struct evsel		**models;
 	struct list_head	rows;
 	struct hashmap		*by_path;
+	bool			probed;
 };
 
 /**

@@ -206,6 +206,14 @@ int cgroup_term__parse(struct evlist *evlist, const char *str,
 		       int (*parse)(const void *arg, const char *str), const void *arg)
 {
 	struct parser parser = { .evlist = evlist, .parse = parse, .arg = arg };
+	int nr_old = evlist__nr_entries(evlist);
+	int err = cgroup_term__split(str, parse_and_mark, &parser);
+	struct evsel *evsel;
 
-	return cgroup_term__split(str, parse_and_mark, &parser);
+	/* The pieces were one option, so a --filter after it is for all of them. */
+	evlist__for_each_entry(evlist, evsel) {
+		if (nr_old-- <= 0 && evsel != evlist__last(evlist))
+			evsel->cmdline_group_boundary = false;
+	}
+	return err;
 }

@@ -184,7 +184,7 @@ int stat_cgroups__setup(struct stat_cgroups *sc, struct perf_stat_config *config
 	rows->depth = sc->depth;
 	rows->frozen = sc->record;
 	rows->refused = on_refused;
-	rows->transient = config->run_count == 1 && !config->summary;
+	rows->transient = config->run_count == 1 && !config->summary && !sc->record;
 	rows->tree = sc->option->tree;
 	if (!rows->tree)
 		rows->tree = sc->own_tree = cgroup_tree__new_live(/*follow=*/true);

@@ -28,6 +28,8 @@ shows "comm" " ${shown} " perf script -i "${data}" -F comm,tid
 shows "cgroup" "/${CG_ROOT}/${shown}" perf script -i "${data}" -F cgroup
 shows "records" "exec: ${shown}:" perf script -i "${data}" -F tid --show-task-events \
 	--show-cgroup-events
+shows "files" "/${shown})" perf script -i "${data}" -F ip,sym,dso --show-mmap-events
+shows "mappings" "/${shown}" perf report -i "${data}" --mmaps
 
 perf data convert -i "${data}" --to-json "${CG_TMP}/json" 2> /dev/null
 cg_check "JSON" grep -qF $'"comm": "\\u001b[2J\\"\303\251\\\\xff"' "${CG_TMP}/json"

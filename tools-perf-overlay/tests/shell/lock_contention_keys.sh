@@ -68,13 +68,16 @@ test_full_map() {
 		cg_mk "many/${i}"
 		roles+=("$(role "many/${i}" pause=1000)")
 	done
-	lock_run -abgj -M 4 -Y mutex -G "${CG_ROOT}/many" -- "${contend[@]}" pipe 0.3 "${roles[@]}"
+	lock_run -abgj -M 4 --histogram -Y mutex -G "${CG_ROOT}/many" -- \
+		"${contend[@]}" pipe 0.3 "${roles[@]}"
 	for i in $(seq 10); do
 		timed=$((timed + $(timed "${i}" total_ns)))
 	done
 	cg_check_near "a full map loses no time" "$(total true)" "${timed}" 20
 	cg_check_range "the rest is in [other]" "$(total '.cgroup == "[other]"')" 1 "${timed}"
 	cg_check "with a remedy" grep 'raise -M' "${messages}"
+	cg_check "and with its distribution" test "$(json '.[] | select(.cgroup == "[other]") |
+		([.histogram[].count] | add) == .contended')" = true
 
 	# The load ends well before the run does.
 	set -- -M 4 -Y mutex -G "${CG_ROOT}/many" -I 200 -- \
@@ -153,9 +156,23 @@ test_recording() {
 
 	perf report -i "${data}" -s cgroup --stdio > "${out}" 2> /dev/null
 	cg_check "perf report has the paths" grep -q "/${CG_ROOT}/gone" "${out}"
+}
 
-	perf lock record -G "${CG_ROOT}/pod" -o "${data}" true 2> "${messages}"
-	cg_check "record -G says what it leaves out" grep -q "lack the holders" "${messages}"
+# Without the holder's events, its hold must not pass for a slow wakeup.
+test_partial_recording() {
+	local data=${CG_TMP}/partial.data
+
+	grep -qs btf_trace_contended_release /sys/kernel/btf/vmlinux || return 0
+	perf lock record -C 1 -o "${data}" -- "${contend[@]}" rwsem 0.3 \
+		"$(role hog hold=8192,pause=1000,cpu=0)" "$(role pod/a pause=1000,cpu=1)" \
+		&> /dev/null
+	lock_run -i "${data}" -goj -Y rwsem -G "${CG_ROOT}/pod/a"
+	cg_check_near "holders that were not recorded are unknown" \
+		"$(total '.holder == "[unknown]"')" "$(total true)" 10
+	cg_check "with a remedy" grep -q 'record with -a' "${out}" "${messages}"
+
+	perf record -qag -e 'lock:conten*' -o "${data}" -- "${workload[@]}" > /dev/null
+	cg_check_not "holders need cgroups" perf lock con -i "${data}" -s holder_caller
 }
 
 test_pipe() {
@@ -204,6 +221,7 @@ test_full_map
 test_messages
 test_namespace
 test_recording
+test_partial_recording
 test_pipe
 test_old_recording
 test_refusals

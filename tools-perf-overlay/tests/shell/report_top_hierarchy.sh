@@ -11,6 +11,8 @@ comm=$(cat "/proc/${pid}/comm")
 
 row=$(rep_top "^[0-9]+ ${comm}$" -e cpu-clock -p "${pid}" -H --fields sample -s comm,dso)
 rep_same "the first level is the command" "${comm}" "${row#* }"
+rep_refused "needs a sort key" \
+	timeout 60 perf top --stdio -e cpu-clock -p "${pid}" -H --fields sample
 kill "${pid}"
 
 rep_done

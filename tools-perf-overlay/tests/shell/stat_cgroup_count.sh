@@ -39,6 +39,17 @@ test_children_add_up() {
 	cg_rm p
 }
 
+test_split_group() {
+	local selector
+
+	cg_mk a
+	for selector in "$R/a," ",$R/a"; do
+		st "$1" -e '{faults,minor-faults}' -G "${selector}" -- bash -c 'cg_run a true'
+		st_same "$1: a group with -G ${selector}" "$(grep -c '^[1-9]' "${ST_OUT}")" 2
+	done
+	cg_rm a
+}
+
 # The first task on a CPU is not switched in while perf counts.
 test_already_running() {
 	local before
@@ -221,6 +232,7 @@ for mode in "${ST_MODES[@]}"; do
 	test_namespace "${mode}"
 	test_attribution "${mode}"
 	test_children_add_up "${mode}"
+	test_split_group "${mode}"
 	test_already_running "${mode}"
 	test_intervals "${mode}"
 	test_moved "${mode}"

@@ -106,6 +106,14 @@ test_term() {
 	refused "quote a list" -e "cs/cgroups=$R/a/"
 }
 
+test_term_with_filter() {
+	local events="sched:sched_switch/cgroups='$R/a'/,sched:sched_waking/cgroups='$R/a'/"
+
+	perf check feature -q libtraceevent || return 0
+	st -e "${events}" --filter 'common_pid == 0' -- bash -c 'cg_run a sleep 0.01'
+	st_same "--filter is for the whole list" "$(st_get sched:sched_switch a)" 0
+}
+
 test_record() {
 	local data=${CG_TMP}/stat.data
 
@@ -130,6 +138,11 @@ test_record() {
 		bash -c 'cg_rm b2; cg_mk b2; sleep 0.3; cg_run b2 true'
 	perf stat -x, report -i "${data}" 2> "${ST_OUT}"
 	cg_check_range "and follows a cgroup that is made again" "$(st_get faults b2)" 10 100000
+
+	perf stat record --quiet -o "${data}" -I 50 --for-each-cgroup "$R/b.*" -e faults -- \
+		bash -c 'cg_rm b2; sleep 1.5; cg_mk b2; sleep 0.3; cg_run b2 true'
+	perf stat -x, report -i "${data}" 2> "${ST_OUT}"
+	cg_check_range "also by a pattern, in intervals" "$(st_get faults b2 | st_sum)" 10 100000
 }
 
 command -v jq > /dev/null || cg_skip "needs jq"
@@ -140,5 +153,6 @@ test_depth_and_format
 test_metric_header
 test_escaping
 test_term
+test_term_with_filter
 test_record
 cg_done

@@ -69,6 +69,11 @@ test_table() {
 	perf stat record "${ALL[@]}" -e cpu-clock,faults "${WORK[@]}" |
 		perf stat -x, report --cgroup-table -k faults -E 1 2> "${ST_OUT}"
 	st_same "stat report" "$(column 1)" "cgroup faulty"
+
+	perf stat record --for-each-cgroup "$R/idle" -e cs,user_time true |
+		perf stat -x, report --cgroup-table 2> "${ST_OUT}"
+	st_same "stat report: not counted is not 0" "$(tail -1 "${ST_OUT}")" \
+		"$R/idle,0,<not supported>"
 }
 
 test_pods() {

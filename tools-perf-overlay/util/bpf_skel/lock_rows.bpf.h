@@ -36,6 +36,9 @@ const volatile struct lock_row empty_row = { .times.min = ~0ULL };
 /* Zero or LOCK_ROW_EPOCH. */
 __u32 row_epoch;
 
+/* Those of lock_cache.other, for each epoch. */
+__u64 other_buckets[2][2][LOCK_NR_BUCKETS];
+
 static __always_inline struct lock_cpu *get_lock_cpu(void)
 {
 	__u32 cpu = bpf_get_smp_processor_id();
@@ -113,7 +116,13 @@ __noinline int add_to_map(struct lock_cache *cache, const struct lock_row_key *k
 
 	row = find_row(key, true);
 	if (!row) {
+		__u64 (*both)[LOCK_NR_BUCKETS] =
+			key->flags & LOCK_ROW_EPOCH ? other_buckets[1] : other_buckets[0];
+		__u64 *buckets = key->holder ? both[1] : both[0];
+
 		lock_times__add(key->holder ? &cache->other[1] : &cache->other[0], ns);
+		if (needs_buckets)
+			__sync_fetch_and_add(&buckets[lock_bucket(ns)], 1);
 		return 0;
 	}
 	if (needs_buckets)
