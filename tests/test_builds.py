@@ -69,8 +69,8 @@ def test_under_sanitizers(tmp_path):
            "ASAN_OPTIONS": f"log_path={tmp_path}/report",
            "UBSAN_OPTIONS": f"log_path={tmp_path}/report"}
     output = run(*perftest.command(suites), cwd=tmp_path, env=env)
-    assert not [path.read_text() for path in tmp_path.glob("report.*")]
-    assert not perftest.problems(output, suites), output
+    reports = [path.read_text() for path in tmp_path.glob("report.*")]
+    assert not reports + perftest.problems(output, suites), "\n".join([output, *reports])
 
 
 @pytest.mark.parametrize("command, page", [
