@@ -26,7 +26,7 @@
 #define MADE_UP_ID		(1ULL << 62)
 
 /* What is kept of a symbol before a cgroup gets more, and the least of a cgroup. */
-#define SYMBOL_WIDTH_KEPT	32
+#define SYMBOL_WIDTH_KEPT	30
 #define CGROUP_WIDTH_MIN	24
 #define COLUMN_GAP		2
 #define TITLE_WIDTH		48

@@ -35,8 +35,14 @@ cg_check "not the idle one, and no other" top_never_showed "^ *[0-9.]+% .*(/idle
 top_start -e cpu-clock -e task-clock -e cpu-clock:u -G "${r}/pod/a,,${r}/pod/b" -s comm
 cg_check "paired: the last event has samples" top_shows '% +in-b'
 cg_check "paired: no cgroup is the whole machine" top_shows '% +in-other'
+# The first samples may be from before each of the three has had a CPU.
+for _ in $(seq 30); do
+	top_wait_screens 1
+	tables=$(top_screen |
+		awk '/^[^ ]+, cgroup: / { label = $NF } /% +in-/ { print label, $NF }' | sort)
+	[ "$(wc -l <<< "${tables}")" -lt 5 ] || break
+done
 top_stop
-tables=$(top_screen | awk '/^[^ ]+, cgroup: / { label = $NF } /% +in-/ { print label, $NF }' | sort)
 cg_check "paired: each under its label" [ "${tables}" = "all in-a
 all in-b
 all in-other

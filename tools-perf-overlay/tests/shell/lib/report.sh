@@ -103,7 +103,8 @@ rep_top() {
 	shift
 	# Its output comes when it ends.  A slow machine gets another, longer run.
 	for secs in 2.5 8 30; do
-		(sleep "${secs}"; echo q) |
+		# It drops a key that comes before it has started.
+		(sleep "${secs}"; while printf q; do sleep 0.2; done 2> /dev/null) |
 			timeout 120 perf top --stdio -d 1 "$@" > "${REP_TMP}/top" 2>&1
 		rep_squeeze < "${REP_TMP}/top" | grep -aE -m 1 "${row}" && return
 	done
