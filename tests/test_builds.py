@@ -50,9 +50,11 @@ def test_without_features(name, tmp_path):
 
     counts = run(perf, "stat", "-x,", "-e", "cpu-clock", "--for-each-cgroup", "/", "sleep", ".1")
     assert float(counts.split(",")[0]) > 50
-    run(perf, "record", "-e", "cpu-clock", "--all-cgroups", "-G", "/", "sleep", ".2", cwd=tmp_path)
-    assert "swapper" in run(perf, "report", "--stdio", "--cgroups", "/", "--group-by", "cgroup",
-                            "-s", "comm", cwd=tmp_path)
+    data = tmp_path / "perf.data"
+    run(perf, "record", "-o", data, "-e", "cpu-clock", "--all-cgroups", "-G", "/",
+        perf, "test", "-w", "noploop")
+    assert "perf-noploop" in run(perf, "report", "-i", data, "--stdio", "--cgroups", "/",
+                                 "--group-by", "cgroup", "-s", "comm")
     # What needs the feature may be skipped, but nothing may fail.
     output = run(*perftest.command(perftest.added(str(perf), BASELINE)), cwd=tmp_path,
                  env={**os.environ, "PATH": f"{perf.parent}:{os.environ['PATH']}"})

@@ -5,6 +5,7 @@
 # shellcheck source=lib/report.sh
 . "$(dirname "$0")/lib/report.sh"
 
+perf check feature -q libelf || rep_skip "needs libelf"
 cp "${BASH}" "${REP_TMP}/a"
 cp "${BASH}" "${REP_TMP}/b"
 rep_record -e page-faults:u -c 1 -- sh -c "${REP_TMP}/a -c :; ${REP_TMP}/b -c :"

@@ -8,6 +8,7 @@
 . "$(dirname "$0")/lib/top.sh"
 
 cg_init
+perf check feature -q libelf || cg_skip "needs libelf"
 unshare -m true || cg_skip "no mount namespaces"
 cg_mk job
 mkdir "${CG_TMP}/bin"

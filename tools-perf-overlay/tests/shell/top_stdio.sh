@@ -8,6 +8,7 @@
 . "$(dirname "$0")/lib/top.sh"
 
 cg_init
+perf check feature -q libelf || cg_skip "needs libelf"
 cg_mk job
 
 cg_spawn job bash -c 'while ((SECONDS < 600)); do :; done'
