@@ -15,4 +15,11 @@ perf record -B -a -e dummy --off-cpu --all-cgroups -G "${CG_ROOT}/pod" -o "${CG_
 	bash -c 'cg_run pod/a/b sleep 0.1; cg_run other sleep 0.1' || cg_fail "perf record"
 slept=$(perf script -i "${CG_TMP}/data" -G -F cgroup | sort -u | xargs)
 cg_check "only the descendant" [ "${slept}" = "/${CG_ROOT}/pod/a/b" ]
+
+cpu=$(awk -F'[-,\t]' '/^Cpus_allowed_list/ { print $NF }' /proc/self/status)
+perf record -B -C "${cpu}" -e dummy --off-cpu --all-cgroups -G "${CG_ROOT}/pod" \
+	-o "${CG_TMP}/data" -- taskset -c "${cpu}" bash -c 'cg_run pod/a/b sleep 0.1' ||
+	cg_fail "perf record -C"
+slept=$(perf script -i "${CG_TMP}/data" -G -F cgroup | sort -u | xargs)
+cg_check "on the last CPU alone" [ "${slept}" = "/${CG_ROOT}/pod/a/b" ]
 cg_done
