@@ -54,7 +54,8 @@ cg_check "a tree: the children are rolled up" top_shows "^ {1,4}[0-9.]+% +/${r}/
 cg_check "a tree: their commands" top_shows '^ {6,}[0-9.]+% +in-b'
 top_stop
 
-top_start -e cpu-clock -G "${r}/pod/a,${r}/pod,${r}/new.*" -s cgroup,comm
+# No kernel samples: loading the symbols for the first one holds up several screens.
+top_start -e cpu-clock:u -G "${r}/pod/a,${r}/pod,${r}/new.*" -s cgroup,comm
 cg_check "descendants have their own paths" top_shows "% +/${r}/pod/b +in-b"
 cg_check "what has not matched is named" top_shows "no match yet: ${r}/new"
 cg_rm pod
