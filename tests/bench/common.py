@@ -63,16 +63,19 @@ def in_cgroup(cgroup: str, argv: Sequence[str]) -> list[str]:
 
 def measure(argv: Sequence[str]) -> Usage:
     """Run a command, which must succeed, and drop its output."""
-    with tempfile.TemporaryFile("w+", errors="replace") as log:
+    with (tempfile.TemporaryFile("w+", errors="replace") as log,
+          tempfile.NamedTemporaryFile("r") as peak):
         start = time.monotonic()
-        proc = subprocess.Popen(argv, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+        # A child's peak RSS starts at its parent's, so the parent must be small.
+        proc = subprocess.Popen(["time", "-f", "%M", "-o", peak.name, *argv],
+                                stdin=subprocess.DEVNULL, stdout=log, stderr=log)
         _, status, usage = os.wait4(proc.pid, 0)
         wall = time.monotonic() - start
         proc.returncode = os.waitstatus_to_exitcode(status)
         if proc.returncode:
             log.seek(0)
             raise RuntimeError(f"{' '.join(argv)[:200]} failed:\n{log.read()[-2000:]}")
-    return Usage(wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+        return Usage(wall, usage.ru_utime + usage.ru_stime, int(peak.read()) / 1024)
 
 
 def medians(rounds: int, *trials: Callable[[], float]) -> list[float]:
