@@ -67,7 +67,7 @@ def measure(argv: Sequence[str]) -> Usage:
           tempfile.NamedTemporaryFile("r") as peak):
         start = time.monotonic()
         # A child's peak RSS starts at its parent's, so the parent must be small.
-        proc = subprocess.Popen(["time", "-f", "%M", "-o", peak.name, *argv],
+        proc = subprocess.Popen(["/usr/bin/time", "-f", "%M", "-o", peak.name, *argv],
                                 stdin=subprocess.DEVNULL, stdout=log, stderr=log)
         _, status, usage = os.wait4(proc.pid, 0)
         wall = time.monotonic() - start
