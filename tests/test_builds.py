@@ -13,6 +13,9 @@ from series import TOPICS, alone
 
 QUICK = ["DEBUG=1", "JEVENTS_MODEL=skylakex", "NO_LIBPYTHON=1"]
 
+# What compile.py does not look at.
+ONLY_FOR_MAKE = re.compile(r"^tools/(lib|build)/|/Makefile[^/]*$|\.(mak|[ly])$")
+
 # As upstream's tests/make has them, each with the feature that it takes away.
 VARIANTS = {
     "no-bpf-skel": (["BUILD_BPF_SKEL=0", "NO_SLANG=1"], "bpf_skeletons"),
@@ -38,6 +41,13 @@ def test_every_patch_compiles(name):
 @pytest.mark.slow
 @pytest.mark.parametrize("name", TOPICS)
 def test_topic_builds_on_just_what_it_needs(name):
+    compile.check(alone(name))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", [name for name, topic in TOPICS.items() if any(
+    ONLY_FOR_MAKE.search(path) for patch in topic.patches for path in patch.paths())])
+def test_topic_builds_with_make(name):
     """The objects stay, so that make goes on from the topic before."""
     tree, obj = TOP / "build/alone/linux", TOP / "build/alone/obj"
     with compile.checked_out(alone(name), tree):

@@ -515,6 +515,30 @@ static int test__disk(struct test_suite *test __maybe_unused, int subtest __mayb
 	return TEST_OK;
 }
 
+static void allocate(u64 cgroup, u64 seconds_later)
+{
+	struct wait_blame blame;
+
+	blame__set(&blame, cgroup, TASK_WAIT_MEMORY);
+	toy.now += seconds_later * 1000000000;
+	shortage__allocated(&toy.shortage, &blame, toy.now);
+}
+
+static int test__refault(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
+{
+	memset(&toy, 0, sizeof(toy));
+	allocate(2, 1);
+	allocate(1, 5);
+	shortage__refaulted(&toy.shortage, 1, toy.now + STEP_NS);
+	TEST_ASSERT_VAL("a victim is no culprit", toy.shortage.last.culprit == 2);
+
+	allocate(3, 5);
+	allocate(3, 5);
+	shortage__refaulted(&toy.shortage, 3, toy.now + STEP_NS);
+	TEST_ASSERT_VAL("a hog may refault too", toy.shortage.last.culprit == 3);
+	return TEST_OK;
+}
+
 static int test__many_shares(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
 {
 	struct waiter *w;
@@ -540,6 +564,7 @@ static struct test_case tests__task_wait[] = {
 	TEST_CASE("A waker that was throttled", waker),
 	TEST_CASE("A deadlock", deadlock),
 	TEST_CASE("The time of a disk", disk),
+	TEST_CASE("A refault on a machine that is short", refault),
 	TEST_CASE("More culprits than shares", many_shares),
 	{ .name = NULL, }
 };

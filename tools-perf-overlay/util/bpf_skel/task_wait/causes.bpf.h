@@ -106,6 +106,7 @@ WAIT_INT explain_iowait(struct task_snapshot *s, struct task_state *state, u64 n
 {
 	u64 node, folio, inode, evictor, blkcg = 0;
 	u32 directions;
+	bool stalls;
 
 	if (!s || !state)
 		return 0;
@@ -114,13 +115,13 @@ WAIT_INT explain_iowait(struct task_snapshot *s, struct task_state *state, u64 n
 	folio = awaited_folio(node);
 	inode = folio ? folio_inode(folio) : 0;
 	evictor = inode && !FOLIO_IS(folio, uptodate) ? who_evicted(folio) : 0;
-	if (evictor)
-		state->refaulted = now;
+	stalls = s->in_memstall || is_refault(folio);
+	if (evictor || stalls)
+		note_refault(s->task, state, now);
 
-	if (s->in_memstall || is_refault(folio)) {
+	if (stalls) {
 		state->sleep.reason = TASK_WAIT_MEMORY;
 		state->sleep.object = evictor ? evictor : who_took_pages(s->task, now);
-		state->refaulted = now;
 		return 0;
 	}
 

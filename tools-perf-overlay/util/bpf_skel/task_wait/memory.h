@@ -11,13 +11,28 @@
 
 #include "count.h"
 
+/* For so long around a refault, a task is taken to be fetching back what it had. */
+#define REFAULT_NS	1000000000ULL
+
 static __always_inline void shortage__allocated(struct shortage *shortage,
 						const struct wait_blame *allocator, u64 now)
 {
 	timeline__add(&shortage->allocated, allocator, shortage->since, now,
 		      wait_length(shortage->since, now));
+	if (allocator->holder != shortage->last.holder) {
+		shortage->before = shortage->last;
+		shortage->replaced = now;
+	}
 	shortage->since = now;
 	shortage->last = *allocator;
+}
+
+/* A task allocates a page before it is seen to refault on it, and so may seem to be a culprit. */
+static __always_inline void shortage__refaulted(struct shortage *shortage, u64 cgroup, u64 now)
+{
+	if (shortage->last.holder == cgroup && shortage->before.holder &&
+	    now < shortage->replaced + REFAULT_NS)
+		shortage->last = shortage->before;
 }
 
 /* @limit is a cgroup, BLAME_MACHINE or BLAME_UNKNOWN. */

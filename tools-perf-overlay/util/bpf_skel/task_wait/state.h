@@ -176,6 +176,9 @@ struct shortage {
 	u64 since;
 	struct wait_blame last;
 	struct wait_timeline allocated;
+	/* The allocator of another cgroup that came before, and when that of @last took over. */
+	struct wait_blame before;
+	u64 replaced;
 };
 
 /* A task's stay on a run queue. */
