@@ -21,7 +21,8 @@ VARIANTS = {
     "no-bpf-skel": (["BUILD_BPF_SKEL=0", "NO_SLANG=1"], "bpf_skeletons"),
     "no-libtraceevent": (["NO_LIBTRACEEVENT=1"], "libtraceevent"),
     "minimal": ("NO_DEMANGLE=1 NO_LIBELF=1 NO_BACKTRACE=1 NO_LIBNUMA=1 NO_LIBDW=1 NO_LIBBPF=1 "
-                "NO_SDT=1 NO_LIBZSTD=1 NO_SLANG=1 NO_LIBTRACEEVENT=1".split(), "libelf"),
+                "NO_SDT=1 NO_LIBZSTD=1 NO_SLANG=1 NO_LIBTRACEEVENT=1 NO_LIBJANSSON=1".split(),
+                "libelf"),
 }
 
 
