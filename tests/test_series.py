@@ -14,11 +14,6 @@ MOST_PATCHES = 15
 FIRST_FEW = 5
 
 # The exceptions, each with its reason.  One that is not needed any more fails too.
-LONG_PATCHES = dict.fromkeys([
-    "perf record: Add a store for copies of the files of containers",
-    "perf wait: Add diff",
-    "perf wait top: Draw names, bars and trends on a canvas",
-], "it is under ten lines over, and has yet to be cut")
 LATE_TOPICS = {
     "stat-speed": "it changes no output",
     "cgroup-select": "perf list --cgroups, its smallest user, needs all forms of a selector",
@@ -76,7 +71,7 @@ def is_test(path):
 
 def length(patch):
     """Without its tests, and without the files that it deletes whole."""
-    return sum(len(re.findall(r"^[-+]", diff.partition("\n@@ ")[2], re.M))
+    return sum(len(re.findall(r"\n[-+]", diff.partition("\n@@ ")[2]))
                for path, diff in patch.files().items()
                if not is_test(path) and not diff.startswith("deleted file"))
 
@@ -103,8 +98,7 @@ def test_topic_applies_on_just_what_it_needs(name):
 
 
 def test_patches_are_short():
-    lengths = {patch.subject: length(patch) for patch in patches() if length(patch) > MOST_LINES}
-    assert lengths.keys() == LONG_PATCHES.keys(), lengths
+    assert not {patch.subject: length(patch) for patch in patches() if length(patch) > MOST_LINES}
 
 
 def test_topics_are_short():

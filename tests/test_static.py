@@ -39,6 +39,7 @@ def check_commands(out):
     assert re.search(r"contended +total wait.* cgroup\n\n +\d+ .* /", said["lock"]), out
     assert re.search(r"[\d.]+ +msec cpu-clock +/", said["stat"]), out
     assert "compressed" in said["record"], out
+    assert "# (Tip: " in said["report"], out
     # With this mode the kernel gives no user frames: they all come from the unwinder.
     assert re.search(r"^\d+ (0x\w+;){5}", said["report"], re.M), out
     assert re.search(r"[\d.]+% +.*\[k\] \w+", said["top"]), out

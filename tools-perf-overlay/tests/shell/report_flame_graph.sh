@@ -66,6 +66,17 @@ flame_same "a graph for each event" \
 	"$(perf script -i - -F event < plain.data | grep -c minor-faults)" \
 	"$(flame_stacks 1 | flame_total)"
 
+# Two stripped files whose faults are at the same addresses, run as one command.
+for name in one two; do
+	mkdir "${name}"
+	cp '<b>' "${name}/${name}"
+	ln -s "${name}" "${name}/twin"
+done
+perf record -q -B -N -e page-faults:u -c 1 -o twins.data -- bash -c 'one/twin; two/twin; :'
+flame_same "code without symbols stays its file's" \
+	"$(perf script -i twins.data -F ip,sym,dso | grep -c 'unknown.*/two)')" \
+	"$(perf report -i twins.data --folded | grep -F '[two]' | flame_total)"
+
 cg_check_not "the recording is no page" perf report --flame-graph perf.data
 cg_check "and is still there" test -s perf.data
 cg_check_not "a full disk" perf report --flame-graph /dev/full

@@ -135,11 +135,7 @@ static int summarize(struct wait_run *run)
 }
 
 static const struct wait_source source = {
-	.count_name	= "waits",
-	.keys		= task_wait_keys,
-	.nr_keys	= TASK_NR_KEYS,
-	.losses		= task_wait_losses,
-	.nr_losses	= TASK_NR_LOSSES,
+	TASK_WAIT_SOURCE,
 	.start		= start,
 	.sleep		= rest,
 	.collect	= collect,

@@ -41,11 +41,7 @@ struct diff {
 };
 
 static const struct wait_source source = {
-	.count_name	= "waits",
-	.keys		= task_wait_keys,
-	.nr_keys	= TASK_NR_KEYS,
-	.losses		= task_wait_losses,
-	.nr_losses	= TASK_NR_LOSSES,
+	TASK_WAIT_SOURCE,
 };
 
 static const struct wait_log_facts *facts_of(const struct diff *diff, int side)

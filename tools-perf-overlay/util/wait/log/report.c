@@ -60,11 +60,7 @@ static void print_footer(struct wait_run *run)
 }
 
 static const struct wait_source source = {
-	.count_name	= "waits",
-	.keys		= task_wait_keys,
-	.nr_keys	= TASK_NR_KEYS,
-	.losses		= task_wait_losses,
-	.nr_losses	= TASK_NR_LOSSES,
+	TASK_WAIT_SOURCE,
 	.summarize	= summarize,
 	.footer		= print_footer,
 };
