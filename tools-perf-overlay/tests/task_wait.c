@@ -515,27 +515,26 @@ static int test__disk(struct test_suite *test __maybe_unused, int subtest __mayb
 	return TEST_OK;
 }
 
-static void allocate(u64 cgroup, u64 seconds_later)
+/* Return: The hog, after @cgroup has found memory short so many @times. */
+static u64 allocate(u64 cgroup, int times)
 {
 	struct wait_blame blame;
 
 	blame__set(&blame, cgroup, TASK_WAIT_MEMORY);
-	toy.now += seconds_later * 1000000000;
-	shortage__allocated(&toy.shortage, &blame, toy.now);
+	while (times--)
+		shortage__allocated(&toy.shortage, &blame, toy.now += STEP_NS);
+	return toy.shortage.hog.culprit;
 }
 
-static int test__refault(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
+static int test__shortage(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
 {
 	memset(&toy, 0, sizeof(toy));
-	allocate(2, 1);
-	allocate(1, 5);
-	shortage__refaulted(&toy.shortage, 1, toy.now + STEP_NS);
-	TEST_ASSERT_VAL("a victim is no culprit", toy.shortage.last.culprit == 2);
+	TEST_ASSERT_VAL("a hog", allocate(1, 1000) == 1);
+	TEST_ASSERT_VAL("the last is not the hog", allocate(2, 3) == 1);
+	TEST_ASSERT_VAL("a new hog", allocate(3, 10) == 3);
 
-	allocate(3, 5);
-	allocate(3, 5);
-	shortage__refaulted(&toy.shortage, 3, toy.now + STEP_NS);
-	TEST_ASSERT_VAL("a hog may refault too", toy.shortage.last.culprit == 3);
+	toy.now += 3600 * 1000000000ULL;
+	TEST_ASSERT_VAL("another shortage", allocate(4, 1) == 4);
 	return TEST_OK;
 }
 
@@ -564,7 +563,7 @@ static struct test_case tests__task_wait[] = {
 	TEST_CASE("A waker that was throttled", waker),
 	TEST_CASE("A deadlock", deadlock),
 	TEST_CASE("The time of a disk", disk),
-	TEST_CASE("A refault on a machine that is short", refault),
+	TEST_CASE("A machine that is short of memory", shortage),
 	TEST_CASE("More culprits than shares", many_shares),
 	{ .name = NULL, }
 };

@@ -117,7 +117,7 @@ WAIT_INT explain_iowait(struct task_snapshot *s, struct task_state *state, u64 n
 	evictor = inode && !FOLIO_IS(folio, uptodate) ? who_evicted(folio) : 0;
 	stalls = s->in_memstall || is_refault(folio);
 	if (evictor || stalls)
-		note_refault(s->task, state, now);
+		state->refaulted = now;
 
 	if (stalls) {
 		state->sleep.reason = TASK_WAIT_MEMORY;

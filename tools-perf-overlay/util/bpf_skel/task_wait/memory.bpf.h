@@ -17,8 +17,8 @@
 /* A cgroup is at its limit with less room than a 32nd of it and so many pages. */
 #define LIMIT_SLACK_PAGES	1024
 
-/* For so long after memory was last found short, that is why pages are missing. */
-#define SHORTAGE_NS		(60 * 1000000000ULL)
+/* For so long after a refault, a task is taken to be fetching back what it had. */
+#define REFAULT_NS		1000000000ULL
 
 #define HAS_MEMCG		bpf_core_field_exists(struct mem_cgroup___wait, memory)
 
@@ -118,16 +118,6 @@ static __always_inline void note_allocator(u64 *ctx, u64 now)
 	blame_task(&blame, task, TASK_WAIT_MEMORY, 0);
 	if (guard_try(&shortage.guard)) {
 		shortage__allocated(&shortage, &blame, now);
-		guard_drop(&shortage.guard);
-	}
-}
-
-static __always_inline void note_refault(u64 task, struct task_state *state, u64 now)
-{
-	state->refaulted = now;
-	if (now < shortage.replaced + REFAULT_NS && !has_most_memory(task) &&
-	    guard_try(&shortage.guard)) {
-		shortage__refaulted(&shortage, task_cgroup_id_at(task), now);
 		guard_drop(&shortage.guard);
 	}
 }

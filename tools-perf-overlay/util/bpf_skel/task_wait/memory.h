@@ -11,28 +11,29 @@
 
 #include "count.h"
 
-/* For so long around a refault, a task is taken to be fetching back what it had. */
-#define REFAULT_NS	1000000000ULL
+/* For so long after memory was last found short, that is why pages are missing. */
+#define SHORTAGE_NS	(60 * 1000000000ULL)
 
+/* A new hog takes over after so many allocations at most. */
+#define SHORTAGE_LEAD	8
+
+/* Also a vote for the hog, as any task may be the last to find memory short. */
 static __always_inline void shortage__allocated(struct shortage *shortage,
 						const struct wait_blame *allocator, u64 now)
 {
-	timeline__add(&shortage->allocated, allocator, shortage->since, now,
-		      wait_length(shortage->since, now));
-	if (allocator->holder != shortage->last.holder) {
-		shortage->before = shortage->last;
-		shortage->replaced = now;
-	}
-	shortage->since = now;
-	shortage->last = *allocator;
-}
+	u64 ns = wait_length(shortage->since, now);
 
-/* A task allocates a page before it is seen to refault on it, and so may seem to be a culprit. */
-static __always_inline void shortage__refaulted(struct shortage *shortage, u64 cgroup, u64 now)
-{
-	if (shortage->last.holder == cgroup && shortage->before.holder &&
-	    now < shortage->replaced + REFAULT_NS)
-		shortage->last = shortage->before;
+	timeline__add(&shortage->allocated, allocator, shortage->since, now, ns);
+	shortage->since = now;
+	if (ns > SHORTAGE_NS)
+		shortage->lead = 0;
+
+	if (shortage->lead && allocator->holder != shortage->hog.holder) {
+		shortage->lead--;
+	} else {
+		shortage->hog = *allocator;
+		shortage->lead = wait_min(shortage->lead + 1, SHORTAGE_LEAD);
+	}
 }
 
 /* @limit is a cgroup, BLAME_MACHINE or BLAME_UNKNOWN. */
@@ -47,11 +48,11 @@ WAIT_INT split_memory_wait(struct waiter *w, u64 limit)
 	blame__set(&blame, limit, TASK_WAIT_MEMORY);
 	if (limit != BLAME_MACHINE)
 		return split__give(&w->split, &blame, w->split.left);
-	if (!shortage->last.holder)
+	if (!shortage->hog.holder)
 		return 0;
 
-	/* What the last one has taken is still missing. */
-	split__give(&w->split, &shortage->last,
+	/* What the hog has taken is still missing. */
+	split__give(&w->split, &shortage->hog,
 		    wait_length(wait_max(shortage->since, w->split.from), w->split.to));
 	return split__by_timeline(&w->split, &shortage->allocated, true);
 }
@@ -66,7 +67,7 @@ WAIT_INT blame_evictor(struct waiter *w, u64 limit)
 
 	blame__set(&evictor, limit, TASK_WAIT_MEMORY);
 	if (limit == BLAME_MACHINE)
-		evictor = find_shortage()->last;
+		evictor = find_shortage()->hog;
 	if (!evictor.culprit)
 		return 0;
 

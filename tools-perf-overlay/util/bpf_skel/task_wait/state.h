@@ -171,14 +171,13 @@ struct disk_state {
 /* Who allocated while the machine was short of memory. */
 struct shortage {
 	u64 guard;
-	/* When it was last found short, and when by @last, who is to blame. */
+	/* When it was last found short, and when by a task that is to blame. */
 	u64 seen;
 	u64 since;
-	struct wait_blame last;
+	/* Who has done so the most of late, and by how many times. */
+	struct wait_blame hog;
+	u64 lead;
 	struct wait_timeline allocated;
-	/* The allocator of another cgroup that came before, and when that of @last took over. */
-	struct wait_blame before;
-	u64 replaced;
 };
 
 /* A task's stay on a run queue. */
