@@ -284,9 +284,9 @@ static int test__churn(struct test_suite *test __maybe_unused, int subtest __may
 
 	/* The jobs have waited 108 s, of which there is room for only some. */
 	press(f, "www");
-	f->failed |= f->view.list.waited_ns != seconds * (jobs * culprits + 7) * NSEC_PER_MSEC;
+	f->failed |= f->view.list.waited_ns != (u64)seconds * (jobs * culprits + 7) * NSEC_PER_MSEC;
 	f->failed |= strcmp(f->view.list.entries[0]->name->cell.name, "[other]");
-	f->failed |= f->view.list.entries[1]->waited_ns != seconds * 7 * NSEC_PER_MSEC;
+	f->failed |= f->view.list.entries[1]->waited_ns != (u64)seconds * 7 * NSEC_PER_MSEC;
 	f->failed |= f->view.list.nr > TOP_MAX_CGROUPS + TOP_MAX_DETAILED_ROWS / culprits;
 
 	/* What no row has any more is freed, but for the cgroup at the cursor. */
