@@ -47,11 +47,15 @@ numbers() {
 fits wait -G "${CG_ROOT}" --cgroup-format=path -- \
 	perf lock record -q -B -N --no-bpf-event -o lock.data -- "${workload[@]}"
 
-fits lock contention -q -i lock.data -s cgroup,holder
-perf lock contention -q -i lock.data -s cgroup,holder --output whole
+# Only a recording that has the releases knows the holders.
+key=caller
+! grep -q btf_trace_contended_release /sys/kernel/btf/vmlinux || key=holder
+
+fits lock contention -q -i lock.data -s "cgroup,${key}"
+perf lock contention -q -i lock.data -s "cgroup,${key}" --output whole
 cg_check "numbers are whole" test "$(numbers < whole)" = "$(numbers < "${out}")"
 cg_check "a file gets whole names" grep -qF "${web}" whole
-fits lock contention -q -i lock.data -s cgroup,thread,holder -H
+fits lock contention -q -i lock.data -s "cgroup,thread,${key}" -H
 
 fits report --stdio -i lock.data -g none -s +cgroup
 fits report --stdio -i lock.data -g none -s cgroup,comm,sym --hierarchy
