@@ -36,26 +36,13 @@ UNSHOWN_FIXES = {subject: reason for reason, subjects in {
     "it takes a race, or a busy machine": [
         "perf top: Do not miss the last wakeup on exit",
         "perf top: Keep the events of one pass together",
-        "perf top: Keep a thread until its task has finished exiting",
-        "perf top: Do not drop the samples of a pause",
         "perf record: Start --off-cpu before the workload",
-        "perf lock contention: Know an interrupt of user mode on x86",
-        "perf lock contention: Do not lose stacks that share a slot"],
-    "it takes keys in the TUI": [
-        "perf top: Do not split rows while zoomed",
-        "perf hists browser: Quote the names that are passed to perf script"],
-    "it takes containers, whose test comes with the third of these fixes": [
-        "perf top: Resolve symbols in other mount namespaces",
+        "perf lock contention: Know an interrupt of user mode on x86"],
+    "it takes two containers, whose test comes with a later fix": [
         "perf top: Tell apart files that have the same path in two containers"],
-    "it takes an old or a damaged file, which a mail cannot carry": [
-        "perf session: Read the files of old versions again",
-        "perf stat: Refuse counts that come without their maps",
-        "perf evsel: Check that the last fields of a sample are inside it",
-        "perf machine: Do not look for an LBR call stack in a sample without one",
-        "perf lock contention: Read a recording that has no kernel map"],
-    "it takes a kernel of another configuration, or a PMU": [
-        "perf header: Be quiet on a kernel without SCHEDSTATS",
-        "perf lock contention: Read the owners of locks with PREEMPT_RT too",
+    "it takes a file from the fuzzer, which a mail cannot carry": [
+        "perf stat: Refuse counts that come without their maps"],
+    "it takes a PMU": [
         "perf stat: Scale a cgroup's count once, not for each CPU"],
     "it only saves time, or prepares another patch": [
         "perf machine: Find the end of the kernel in one pass over kallsyms",
