@@ -64,6 +64,8 @@ def said(static_dist, tmp_path_factory):
     (tmp / "job").write_text(f"""{(TOP / "tests/vm/kubernetes").read_text()}
         echo == wait
         {start_pod(debug_pod("cgperf wait -G pod:shop/web-1 -- sleep 3"), "--rm")}
+        echo == lock
+        {start_pod(debug_pod("cgperf lock con -abg -- cgperf bench sched messaging -g1"), "--rm")}
         {start_pod(daemonset["spec"]["template"]["spec"])} > messages 2>&1 &
         await grep -q 'culprit_pod="etl-7".* [1-9][0-9.]*$' /run/cgperf-wait/wait.prom
         echo == messages
@@ -98,3 +100,7 @@ def test_the_daemonset_has_two_capabilities(said):
 def test_kubectl_debug(said):
     assert re.search(r"pod:shop/web-1/nginx waited .*\n +\d+% +cpu +pod:batch/etl-7/job ran",
                      said["wait"]), said["wait"]
+
+
+def test_lock_contention_in_a_debug_pod(said):
+    assert re.search(r"^ +\d+ +[\d.]+ [num]?s .* /kubepods/", said["lock"], re.M), said["lock"]
