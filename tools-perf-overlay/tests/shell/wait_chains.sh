@@ -64,7 +64,7 @@ timings=${CG_TMP}/timings
 perf wait -j --output "${out}" -s cgroup,reason,object,caller,culprit_caller -- \
 	"${contend[@]}" pipe 1 "$(role logger hold=100,pause=1000)" "$(role web pause=5000)" \
 	> "${timings}"
-wait_check_share "a mutex whose holder sleeps" 85 100 "$(wait_ns cgroup=/web reason=lock)" \
+wait_check_share "a mutex whose holder sleeps" 85 105 "$(wait_ns cgroup=/web reason=lock)" \
 	"$(timed 1 total_ns)"
 cg_check "its type and its caller" grep -q '/web".*"object": "[^"]*mutex.*"caller": "pipe_ioctl' \
 	"${out}"

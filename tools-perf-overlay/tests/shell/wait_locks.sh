@@ -16,10 +16,14 @@ export file=${CG_TMP}/lock clock=${CG_TMP}/clock
 # USER_LOCK names another build of the workload, such as one with musl, to test its mutexes.
 export user_lock=${USER_LOCK:-perf test -w user_lock}
 
-# play CGROUP KIND ROLE...: for a second, in the background.  WRAPPER comes before it.
+# In an emulator, a second may be too short to start a task, or to read its symbols.
+long=$((PERF_TEST_SLOW ? 5 : 1))
+
+# play CGROUP KIND ROLE...: in the background, for a second or LASTS.  WRAPPER comes before it.
 play() {
 	# shellcheck disable=SC2086 # they are commands
-	cg_spawn "$1" ${WRAPPER} ${user_lock} "$2" "${FILE:-${file}}" 1 "${@:3}" >> "${clock}"
+	cg_spawn "$1" ${WRAPPER} ${user_lock} "$2" "${FILE:-${file}}" "${LASTS:-1}" "${@:3}" \
+		>> "${clock}"
 }
 export -f play
 
@@ -47,8 +51,8 @@ for kind in mutex recursive timed pi; do
 	recursive | pi)	interval=(-I 300) ;;
 	*)		interval=() ;;
 	esac
-	watch "WRAPPER='unshare --pid --fork' play web ${kind} hog:100:10 light:1:1 victim:0:30" \
-		"${interval[@]}"
+	watch "LASTS=${long} WRAPPER='unshare --pid --fork'
+	       play web ${kind} hog:100:10 light:1:1 victim:0:30" "${interval[@]}"
 	check_wait "${kind}" futex holder=/web culprit_comm=hog cause=futex
 	cg_check "its symbol" grep -q '"victim".*"object": "0x[0-9a-f]* user_lock_mutex' "${out}"
 done
@@ -94,7 +98,7 @@ check_wait "it is not the holder" filelock holder=/backup
 
 echo "A kernel lock of a file"
 mkdir "${CG_TMP}/a dir"
-writer="timeout 1 dd if=/dev/zero 'of=${CG_TMP}/a dir/log' conv=notrunc"
+writer="timeout ${long} dd if=/dev/zero 'of=${CG_TMP}/a dir/log' conv=notrunc"
 watch "cg_spawn backup ${writer} bs=4M count=32; cg_spawn web ${writer} bs=1"
 cg_check "its path" grep -q "/web\".*\"lock\", \"object\": \"${CG_TMP}/a dir/log\"" "${out}"
 
