@@ -160,7 +160,9 @@ def checked_out(commit, folder):
 def compile_all(commit):
     content.cache_clear()
     shutil.rmtree(GENERATED, ignore_errors=True)
-    (GENERATED / "util/bpf_skel").mkdir(parents=True)
+    for folder in "util/bpf_skel", "util/output":
+        (GENERATED / folder).mkdir(parents=True)
+    shutil.copy(OURS / "util/output/flame-html.h", GENERATED / "util/output")
     baseline, first = baseline_units(), git(BASE, "rev-parse", "HEAD").strip()
     rows = [line.split("\t") for line in git(TREE, "diff", "--numstat", "--no-renames", first,
                                              commit, "--", "tools/perf").splitlines()]
