@@ -34,8 +34,8 @@ struct cpu_state {
 	__u64 owner;
 	/* The address of the task that was last seen to run here. */
 	__u64 task;
-	/* When that task was last seen by a timer interrupt or by perf. */
-	__u64 checked_ns;
+	/* What last_move_ns was then. */
+	__u64 seen_move_ns;
 	__u32 side;
 	/* Held by the programs that may be interrupted. */
 	volatile __u32 busy;
@@ -151,27 +151,33 @@ static __always_inline __u64 time_on_cpu(struct task_struct *task)
  * The running task turns out not to be in the owner.  Either it was moved as it ran,
  * or BPF was not shown the switch to it.  Return: How long ago that was.
  */
-static __always_inline __u64 time_since_change(struct cpu_state *state, struct task_struct *task)
+static __always_inline __u64 time_since_change(struct cpu_state *state, struct task_struct *task,
+					       __u64 moved_ns)
 {
-	__u64 moved_ns = last_move_ns;
-
 	if (state->task != (__u64)task) {
 		__sync_fetch_and_add(&nr_unseen, 1);
 		return time_on_cpu(task);
 	}
 
 	/* If no move has ended since the last look, this one is still going on. */
-	return moved_ns > state->checked_ns ? bpf_ktime_get_ns() - moved_ns : 0;
+	return moved_ns != state->seen_move_ns ? bpf_ktime_get_ns() - moved_ns : 0;
 }
 
 /* Make sure that the owner is the cgroup of @task, which has been running. */
-static __always_inline void catch_up(struct cpu_state *state, struct task_struct *task)
+static __always_inline void catch_up(struct cpu_state *state, struct task_struct *task,
+				     bool at_switch)
 {
+	__u64 moved_ns = last_move_ns;
+
 	if (state->owner != task_cgroup_peek(task)) {
-		charge_owner(time_since_change(state, task), /*at_switch=*/false);
+		__u64 ago_ns = time_since_change(state, task, moved_ns);
+
+		/* A switch in the middle of a move is the old cgroup's, as is all before it. */
+		charge_owner(ago_ns, at_switch && !ago_ns);
 		state->owner = task_cgroup_id(task);
 	}
 	state->task = (__u64)task;
+	state->seen_move_ns = moved_ns;
 }
 
 /* Return: NULL if this CPU is not measured, or one of our programs was interrupted. */
@@ -198,7 +204,7 @@ int BPF_PROG(on_switch, bool preempt, struct task_struct *prev, struct task_stru
 	if (!state)
 		return 0;
 
-	catch_up(state, prev);
+	catch_up(state, prev, /*at_switch=*/true);
 	if (state->owner != task_cgroup_peek(next)) {
 		charge_owner(/*ago_ns=*/0, /*at_switch=*/true);
 		state->owner = task_cgroup_id(next);
@@ -216,7 +222,7 @@ int on_attach(void *ctx)
 
 	last_move_ns = bpf_ktime_get_ns();
 	if (state) {
-		catch_up(state, bpf_get_current_task_btf());
+		catch_up(state, bpf_get_current_task_btf(), /*at_switch=*/false);
 		state->busy = 0;
 	}
 	return 0;
@@ -233,10 +239,8 @@ int on_timer(void *ctx)
 		return 0;
 
 	/* After an unseen switch, wait until the scheduler has noted some running time. */
-	if (state->task == (__u64)task || time_on_cpu(task)) {
-		catch_up(state, task);
-		state->checked_ns = bpf_ktime_get_ns();
-	}
+	if (state->task == (__u64)task || time_on_cpu(task))
+		catch_up(state, task, /*at_switch=*/false);
 	state->busy = 0;
 	return 0;
 }
@@ -259,14 +263,14 @@ int BPF_PROG(on_command, __u64 command, __u64 side)
 		bpf_probe_read_kernel(state->last, sizeof(state->last), zeros);
 		state->owner = task_cgroup_id(task);
 		state->task = (__u64)task;
+		state->seen_move_ns = last_move_ns;
 	} else if (state->owner) {
-		catch_up(state, task);
+		catch_up(state, task, /*at_switch=*/false);
 		charge_owner(/*ago_ns=*/0, /*at_switch=*/false);
 	}
 
 	if (command == CGROUP_COUNTERS_STOP)
 		state->owner = 0;
-	state->checked_ns = bpf_ktime_get_ns();
 	state->side = side;
 	state->busy = 0;
 	return 0;
