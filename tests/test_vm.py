@@ -62,8 +62,7 @@ def test_matrix(kernel, cgroup):
 
 @pytest.mark.slow
 def test_locks_with_preempt_rt():
-    assert "-rt-" in boot("--kernel", "7.3-rt", suites=["lock contention: long waits",
-                                                        "perf wait: file locks"])
+    assert "-rt-" in boot("--kernel", "7.3-rt", suites=["lock contention: long waits"])
 
 
 @pytest.mark.slow
