@@ -19,6 +19,8 @@ pytestmark = pytest.mark.slow
 DEFAULT_CAPABILITIES = """AUDIT_WRITE CHOWN DAC_OVERRIDE FOWNER FSETID KILL MKNOD NET_BIND_SERVICE
     NET_RAW SETFCAP SETGID SETPCAP SETUID SYS_CHROOT""".split()
 
+CONTEND = "cgperf test -w lock_contend pipe 1 hold=100,pause=1000 pause=200"
+
 
 def start_pod(pod, *options):
     """A command for tests/vm/kubernetes that starts the container of a pod's specification."""
@@ -65,7 +67,7 @@ def said(static_dist, tmp_path_factory):
         echo == wait
         {start_pod(debug_pod("cgperf wait -G pod:shop/web-1 -- sleep 3"), "--rm")}
         echo == lock
-        {start_pod(debug_pod("cgperf lock con -abg -- cgperf bench sched messaging -g1"), "--rm")}
+        {start_pod(debug_pod(f"cgperf lock con -abg -- {CONTEND}"), "--rm")}
         {start_pod(daemonset["spec"]["template"]["spec"])} > messages 2>&1 &
         await grep -q 'culprit_pod="etl-7".* [1-9][0-9.]*$' /run/cgperf-wait/wait.prom
         echo == messages
