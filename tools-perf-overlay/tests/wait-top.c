@@ -103,6 +103,7 @@ static int fixture__end(struct fixture *f)
 {
 	bool failed = f->failed;
 
+	wait_table__clear(&f->table);
 	top_view__exit(&f->view);
 	top_rollups__exit(&f->rollups);
 	cgroup_tree__delete(f->rollups.tree);
