@@ -28,9 +28,9 @@ cgperf stat -e cpu-clock --for-each-cgroup / -- $busy
 cgperf record -o data -z -e cpu-clock -F 99 --call-graph dwarf -- /cgperf test -w noploop 1
 cgperf report -i data --stdio --no-children -s dso -g folded,0,address,count
 echo == top
-# An idle CPU may give no samples.
-timeout 9 chroot root /cgperf bench syscall basic -l 2000000000 > /dev/null &
-timeout --preserve-status -s INT 10 chroot root /cgperf top -G / -e cpu-clock --stdio -d 1 -E 10
+# An idle CPU may give no samples.  In the guest, a busy one would hold up perf's start.
+(sleep 6; timeout 2 chroot root /cgperf bench syscall basic -l 2000000000) > /dev/null &
+timeout --preserve-status -s INT 15 chroot root /cgperf top -G / -e cpu-clock --stdio -d 1 -E 10
 """
 
 
