@@ -48,8 +48,8 @@ test_later() {
 	local unit=u${CG_ROOT##*-}.service mode
 	local work="cg_rm b; for name in b new c; do cg_mk \$name; cg_run \$name sleep 0; done; cg_rm new"
 
-	for mode in --no-inherit --threads --overwrite --aio -z; do
-		perf record -h "${mode}" 2>&1 | grep -q 'not built-in' && continue
+	for mode in --no-inherit --threads --overwrite --aio --compression-level; do
+		perf record --list-opts | grep -qw -e "${mode}" || continue
 		rm -rf "${data}"
 		record "${work}" -e faults -c 1 -G "${CG_ROOT}/(b|new)" "${mode}"
 		cg_check "later matches, ${mode}" [ "$(sampled .)" = "b new" ]
