@@ -9,6 +9,7 @@ import pytest
 
 import perftest
 from harness import BASELINE, PERF, TREE
+from steal import again_if_stolen
 
 # Not those that need a PMU, such as perf mem's and perf c2c's, nor those that change the machine,
 # such as those that add probes or turn on SCHEDSTATS.
@@ -70,6 +71,7 @@ SHARE = perftest.needs_no_quiet(TREE)
     *(pytest.param(title, marks=[pytest.mark.shares] if title in SHARE else [])
       for title in [*perftest.added(PERF, BASELINE), *UPSTREAM]),
     *(pytest.param(title, marks=pytest.mark.slow) for title in SLOW_UPSTREAM)])
+@again_if_stolen
 def test_suite(title, tmp_path):
     cases = [str(perftest.suites(PERF)[title])]
     env = {**os.environ, "PATH": f"{Path(PERF).parent}:{os.environ['PATH']}",

@@ -8,6 +8,7 @@ import pytest
 
 import perftest
 from harness import BASELINE, PERF, TOP, run
+from steal import again_if_stolen
 
 # One suite for each main command.  All of them take a quarter of an hour under emulation.
 MAIN = ["perf wait: CPUs and CPU limits", "lock contention: selecting and naming cgroups",
@@ -28,6 +29,7 @@ def release(kernel):
     return image[0x200 + int.from_bytes(image[0x20e:0x210], "little"):][:64].split()[0].decode()
 
 
+@again_if_stolen
 def test_oldest_kernel_with_cgroup_v1():
     assert f"guest: Linux {release('6.1')}," in boot("--cgroup", "v1", suites=MAIN)
 

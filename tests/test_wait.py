@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from harness import PERF, TOP, TREE, run
+from steal import again_if_stolen
 
 ENV = {**os.environ, "PERF": PERF, "PATH": f"{Path(PERF).parent}:{os.environ['PATH']}"}
 QUICK = ["cpu", "backup", "stuck"]
@@ -22,6 +23,7 @@ INCIDENTS = re.findall(r"^incident_(\w+)", (TOP / "tests/incidents/incidents.sh"
     pytest.param(QUICK, id="quick"),
     pytest.param([name for name in INCIDENTS if name not in QUICK], id="others",
                  marks=pytest.mark.slow)])
+@again_if_stolen
 def test_incidents(names):
     table = run(TOP / "tests/incidents/run", *names, env=ENV)
     assert set(re.findall(r"^\| (\w+) \| (?:\d+%|Nothing)", table, re.M)) == set(names), table
