@@ -83,7 +83,7 @@ def test_under_sanitizers(tmp_path):
     perf = variant("asan", "EXTRA_CFLAGS=-g1 -fsanitize=address,undefined")
     suites = perftest.added(PERF, BASELINE)
     # Logs, as a case that expects a command to fail would take a report for that failure.
-    env = {**os.environ, "PATH": f"{perf.parent}:{os.environ['PATH']}", "PERF_TEST_SLOW": "1",
+    env = {**os.environ, "PATH": f"{perf.parent}:{os.environ['PATH']}",
            "ASAN_OPTIONS": f"log_path={tmp_path}/report",
            "UBSAN_OPTIONS": f"log_path={tmp_path}/report"}
     output = run(*perftest.command(suites), cwd=tmp_path, env=env)

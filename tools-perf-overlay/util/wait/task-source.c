@@ -219,8 +219,8 @@ int task_waits__open(struct task_waits *waits)
 	waits->bpf.config.keys = wait_run__key_mask(&waits->run);
 	task_pace__init(&waits->pace, &waits->bpf.config, waits->opts->view.interval_ms);
 
-	/* Reading the symbols would hold up the first interval. */
-	if (waits->opts->view.interval_ms && waits->bpf.config.keys & TASK_SYMBOL_KEYS)
+	/* Later, this would hold up the first rows, and a short command could be gone by then. */
+	if (waits->bpf.config.keys & TASK_SYMBOL_KEYS)
 		task_stacks__load(&waits->stacks);
 
 	waits->cgroups->drain = read_rows;
