@@ -47,9 +47,11 @@ test_selection() {
 test_later() {
 	local unit=u${CG_ROOT##*-}.service mode
 	local work="cg_rm b; for name in b new c; do cg_mk \$name; cg_run \$name sleep 0; done; cg_rm new"
+	local modes=(--no-inherit --threads --overwrite)
 
-	for mode in --no-inherit --threads --overwrite --aio --compression-level; do
-		perf record --list-opts | grep -qw -e "${mode}" || continue
+	! perf check feature -q aio || modes+=(--aio)
+	! perf check feature -q zstd || modes+=(--compression-level)
+	for mode in "${modes[@]}"; do
 		rm -rf "${data}"
 		record "${work}" -e faults -c 1 -G "${CG_ROOT}/(b|new)" "${mode}"
 		cg_check "later matches, ${mode}" [ "$(sampled .)" = "b new" ]

@@ -49,7 +49,7 @@ test_stopped() {
 		perf test -w cgroup_churn ${CG_MNT}/$R/pod $((NR * 5)) 300 $(printf %0240d 0)
 		kill -CONT \${PPID}"
 	st_check_ms "children that come and go while perf is stopped" "$(st_get cpu-clock pod)" \
-		"$(st_ms pod)" $((PERF_TEST_SLOW ? 10 : 5))
+		"$(st_ms pod)" 5
 	cg_rm pod
 }
 

@@ -64,10 +64,11 @@ timings=${CG_TMP}/timings
 perf wait -j --output "${out}" -s cgroup,reason,object,caller,culprit_caller -- \
 	"${contend[@]}" pipe 1 "$(role logger hold=100,pause=1000)" "$(role web pause=5000)" \
 	> "${timings}"
-wait_check_share "a mutex whose holder sleeps" 85 105 "$(wait_ns cgroup=/web reason=lock)" \
-	"$(timed 1 total_ns)"
-cg_check "its type and its caller" grep -q '/web".*"object": "[^"]*mutex.*"caller": "pipe_ioctl' \
-	"${out}"
+# Only the waits in the timed calls, and not those to start and to exit.
+grep '"caller": "pipe_ioctl' "${out}" > "${out}.timed"
+wait_check_share "a mutex whose holder sleeps" 85 100 \
+	"$(out=${out}.timed wait_ns cgroup=/web reason=lock)" "$(timed 1 total_ns)"
+cg_check "its type" grep -q '/web".*"object": "[^"]*mutex' "${out}.timed"
 
 echo "Four links to a CPU limit"
 # An emulator takes a while to make the chain.

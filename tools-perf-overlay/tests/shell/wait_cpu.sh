@@ -20,13 +20,18 @@ watch() {
 
 # check_delay NAME: cpu plus quota, against /proc/PID/schedstat.
 check_delay() {
-	local pid sum=0
+	local pid truth sum=0
 
 	while read -r pid; do
 		sum=$((sum + $(wait_ns "thread=${pid}" reason=cpu) +
 		       $(wait_ns "thread=${pid}" reason=quota)))
 	done < "${CG_TMP}/${1//\//_}.pids"
-	cg_check_near "$1's wait for a CPU" "${sum}" "$(wait_schedstat "$1" 2)" 2
+
+	# An emulator may stall between the scheduler's look at the clock and its tracepoint.
+	truth=$(wait_schedstat "$1" 2)
+	cg_check_range "$1's wait for a CPU, against ${truth}" "${sum}" \
+		$((truth * 98 / 100 - (PERF_TEST_SLOW ? 50000000 : 0))) $((truth * 102 / 100))
+	cg_check_range "$1 has waited" "${truth}" 1e7 1e11
 }
 
 # check_quota WHAT NAME [LIMIT]: within 2% of cpu.stat, which may count a period after the stop.

@@ -24,25 +24,38 @@ for name in web capped app; do
 	dd if=/dev/zero of="${data}/${name}" bs=1M count=8 conv=fsync status=none
 done
 
+# The time for which a hypervisor has kept the victim's CPU from running.
+stolen_ms() {
+	awk -v cpu="cpu${cpu0}" '$1 == cpu { print $9 * 10 }' /proc/stat
+}
+
 # victim CGROUP KIND [KB]: for two seconds, with its own count of the time that it slept.
 victim() {
+	local before
+
+	before=$(stolen_ms)
 	# By a pipe, or the limit would hold back this file too.
 	(wait_exec "$1" taskset -c "${cpu0}" \
 		perf test -w disk_io "$2" "${data}/${1#*/}" 2 "${3:-4}") | cat > "${clock}"
+	echo $((($(stolen_ms) - before) * 1000000)) > "${clock}.stolen"
 }
-export -f victim
+export -f stolen_ms victim
 
 # check_wait WHAT CGROUP REASON KEY=VALUE...: 90% of its time asleep is REASON and matches.
 check_wait() {
-	local pid slept found=0 reason
+	local pid slept stolen found=0 reason percent=$((PERF_TEST_SLOW_DISK ? 5 : 10))
 
+	# On a fast disk it may well spin for the lock of its waker, which is not a sleep.
+	grep -v '"object": "spinlock ' "${out}" > "${out}.asleep"
 	read -r pid slept < "${clock}"
 	for reason in io io-limit lock blocked memory; do
-		found=$((found + $(wait_ns "thread=${pid}" "reason=${reason}")))
+		found=$((found + $(out=${out}.asleep wait_ns "thread=${pid}" "reason=${reason}")))
 	done
-	# On a fast disk, the time that a hypervisor steals is a good part of that clock.
-	cg_check_near "$1, against its clock" "${found}" "${slept}" \
-		$((PERF_TEST_SLOW_DISK ? 5 : 10))
+
+	# Its clock takes for sleep what is stolen while it runs.
+	read -r stolen < "${clock}.stolen"
+	cg_check_range "$1, against its clock's ${slept}" "${found}" \
+		$(((slept - stolen) * (100 - percent) / 100)) $((slept * (100 + percent) / 100))
 	wait_check_share "$1, ${*:3}" 90 100 \
 		"$(wait_ns "cgroup=$2" "thread=${pid}" "reason=$3" "object=${disk##*/}" "${@:4}")" \
 		"${found}"

@@ -14,7 +14,7 @@
 /* For so long after memory was last found short, that is why pages are missing. */
 #define SHORTAGE_NS	(60 * 1000000000ULL)
 
-/* A new hog takes over after so many allocations at most. */
+/* The most votes by which a hog leads, and so the most that a new one has to make up. */
 #define SHORTAGE_LEAD	8
 
 /* Also a vote for the hog, as any task may be the last to find memory short. */
