@@ -91,6 +91,14 @@ def test_under_sanitizers(tmp_path):
     assert not reports + perftest.problems(output, suites), "\n".join([output, *reports])
 
 
+def test_the_build_has_the_commands_that_are_scripts(tmp_path):
+    env = {"PATH": "/usr/bin:/bin", "HOME": str(tmp_path)}
+    run(PERF, "record", "-o", "perf.data", "-e", "cpu-clock:u", PERF, "test", "-w", "noploop",
+        cwd=tmp_path, env=env)
+    run(PERF, "archive", cwd=tmp_path, env=env)
+    assert "obj/perf/" in run("tar", "-tf", tmp_path / "perf.data.tar.bz2")
+
+
 @pytest.mark.parametrize("command, page", [
     ("lock contention", "lock"), ("stat", "stat"), ("top", "top"), ("report", "report"),
     ("record", "record"), ("trace", "trace"), ("mem report", "mem"), ("wait", "wait")])

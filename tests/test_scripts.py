@@ -47,7 +47,8 @@ class Project:
         (self.linux / "scripts/get_maintainer.pl").chmod(0o755)
         (self.linux / "tools/perf").mkdir(parents=True)
         for name, text in (("MANIFEST", "tools/perf\n"), ("Makefile.perf", MAKEFILE),
-                           ("perf.c", PERF_C), ("notes", "one\n")):
+                           ("perf.c", PERF_C), ("notes", "one\n"),
+                           ("perf-archive.sh", ""), ("perf-iostat.sh", "")):
             (self.linux / "tools/perf" / name).write_text(text)
 
     def script(self, name, *args, status=0, **env):

@@ -89,6 +89,14 @@ CACHE=${CG_TMP}/empty read_samples
 check_symbol c_one "[unknown]"
 cg_check "another cache lacks it" grep -q "${APP}: .*see perf archive" script_said
 
+if command -v perf-archive > /dev/null && command -v bzip2 > /dev/null; then
+	cached_perf archive data > /dev/null
+	mkdir unpacked && tar -xf data.tar.bz2 -C unpacked
+	CACHE=${CG_TMP}/unpacked read_samples
+	check_symbol c_one one
+	check_symbol c_map2 map_two
+fi
+
 container_cc split -Wl,--build-id=0x0123456789abcdef0123456789abcdef01234567
 cp split symbols
 objcopy --only-keep-debug symbols
