@@ -182,7 +182,7 @@ static int test__views(struct test_suite *test __maybe_unused, int subtest __may
 /* A wait that is still going on gives an interval its time, and is counted when it ends. */
 static int test__parts(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
 {
-	struct wait_totals part = { .times = { .total = 4000, .max = 4000 } };
+	struct wait_totals part = { .times = { .total = 4000, .max = 4000, .overhang = -4000 } };
 	struct entry entry = { .cgroup = "/web" };
 	struct wait_table table = {};
 	bool ok;
@@ -195,6 +195,7 @@ static int test__parts(struct test_suite *test __maybe_unused, int subtest __may
 	add(&table, "/web", NULL, 300);
 	wait_table__add(&table, &entry, &part, /*share=*/false);
 	ok &= wait_node__field(&table.root, WAIT_FIELD_MIN) == 300;
+	ok &= wait_node__field(&table.root, WAIT_FIELD_AVG) == 300;
 
 	wait_table__clear(&table);
 	return ok ? TEST_OK : TEST_FAIL;

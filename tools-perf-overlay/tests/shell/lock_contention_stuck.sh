@@ -73,6 +73,11 @@ test_parts_add_up() {
 	cg_check_near "and the hog has them" \
 		"$(json 'map(select(.holder | endswith("/hog")).wait_total_ns) | add')" \
 		"$(timed 1 total_ns)" 20
+
+	lock_run -abgj -I 30 -G "${CG_ROOT}/w" -Y mutex,rt-mutex -- "${contend[@]}" pipe 0.6 \
+		"$(role hog hold=250,pause=1000)" "$(role w pause=10000)"
+	cg_check_near "an interval's average is of whole waits" \
+		"$(json 'map(.avg_wait_ns * .contended) | add')" "$(timed 1 total_ns)" 10
 }
 
 # The recording begins and ends in the middle of a wait.

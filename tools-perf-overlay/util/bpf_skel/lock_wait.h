@@ -128,6 +128,7 @@ static __always_inline void lock_wait__count(struct lock_env *env, const struct 
 		.max = now - start,
 	};
 
+	times.overhang = times.min - times.total;
 	lock_env__add(env, key, &times);
 	if (env->split)
 		lock_env__add_shares(env, key, times.total);

@@ -260,7 +260,8 @@ u64 wait_node__field(const struct wait_node *node, enum wait_field field)
 	case WAIT_FIELD_MIN:
 		return totals->times.min;
 	case WAIT_FIELD_AVG:
-		return totals->times.total / max_t(u64, totals->times.count, 1);
+		return (totals->times.total + totals->times.overhang) /
+		       max_t(u64, totals->times.count, 1);
 	case WAIT_FIELD_P50:
 		return percentile(totals, 50);
 	case WAIT_FIELD_P90:

@@ -124,6 +124,8 @@ __noinline __weak int row_merge(struct wait_times *to, const struct wait_times *
 
 	__sync_fetch_and_add(&to->count, from->count);
 	__sync_fetch_and_add(&to->total, from->total);
+	if (from->overhang)
+		__sync_fetch_and_add(&to->overhang, from->overhang);
 
 	for (int i = 0; i < MAX_CAS_TRIES; i++) {
 		u64 min = to->min, max = to->max;

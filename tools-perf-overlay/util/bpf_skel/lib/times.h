@@ -14,6 +14,11 @@ struct wait_times {
 	u64 total;
 	u64 min;
 	u64 max;
+	/*
+	 * An interval's total has parts of waits.  With this added, it has the whole
+	 * lengths of those that it counts, and nothing of those that go on.
+	 */
+	s64 overhang;
 };
 
 static inline void wait_times__add(struct wait_times *times, u64 ns)
@@ -35,6 +40,7 @@ static inline void wait_times__merge(struct wait_times *to, const struct wait_ti
 		to->max = from->max;
 	to->total += from->total;
 	to->count += from->count;
+	to->overhang += from->overhang;
 }
 
 /* Four buckets of 64 ns, then four to each power of two, up to nine minutes. */
