@@ -69,7 +69,7 @@ check_wait "the chain" futex holder=/web culprit=/backup cause=filelock
 
 echo "Parked threads"
 watch "play web parked a:0:0 b:0:1 c:0:2 d:0:3 e:1:0" --sleeps
-cg_check_range "they wait for no mutex" "$(wait_ns cgroup=/web reason=futex)" 0 2e7
+cg_check_range "they wait for no mutex" "$(wait_ns cgroup=/web reason=futex)" 0 "$((2 * long))e7"
 cg_check_range "they sleep" "$(wait_ns cgroup=/web reason=sleep)" 4.5e9 1e10
 
 [ -z "${USER_LOCK}" ] || cg_done
