@@ -36,12 +36,9 @@ UNSHOWN_FIXES = {subject: reason for reason, subjects in {
     "it takes a race, or a busy machine": [
         "perf top: Do not miss the last wakeup on exit",
         "perf top: Keep the events of one pass together",
-        "perf record: Start --off-cpu before the workload",
         "perf lock contention: Know an interrupt of user mode on x86"],
     "it takes two containers, whose test comes with a later fix": [
         "perf top: Tell apart files that have the same path in two containers"],
-    "it takes a file from the fuzzer, which a mail cannot carry": [
-        "perf stat: Refuse counts that come without their maps"],
     "it takes a PMU": [
         "perf stat: Scale a cgroup's count once, not for each CPU"],
     "it only saves time, or prepares another patch": [
