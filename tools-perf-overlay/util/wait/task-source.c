@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <linux/time64.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -212,6 +213,30 @@ int task_waits__init(struct task_waits *waits, const struct task_wait_opts *opts
 	return 0;
 }
 
+static void *load_symbols(void *stacks)
+{
+	task_stacks__load(stacks);
+	return NULL;
+}
+
+/*
+ * Read the kernel's symbols while the verifier works.  Later they would hold up the
+ * first rows, and a short command could be gone before its mutexes had names.
+ */
+static int open_bpf(struct task_waits *waits)
+{
+	bool loading = waits->bpf.config.keys & TASK_SYMBOL_KEYS;
+	pthread_t loader;
+	int err;
+
+	if (loading)
+		loading = !pthread_create(&loader, NULL, load_symbols, &waits->stacks);
+	err = task_bpf__open(&waits->bpf, waits->cgroups, waits->run.msgs);
+	if (loading)
+		pthread_join(loader, NULL);
+	return err;
+}
+
 int task_waits__open(struct task_waits *waits)
 {
 	int err;
@@ -219,16 +244,12 @@ int task_waits__open(struct task_waits *waits)
 	waits->bpf.config.keys = wait_run__key_mask(&waits->run);
 	task_pace__init(&waits->pace, &waits->bpf.config, waits->opts->view.interval_ms);
 
-	/* Later, this would hold up the first rows, and a short command could be gone by then. */
-	if (waits->bpf.config.keys & TASK_SYMBOL_KEYS)
-		task_stacks__load(&waits->stacks);
-
 	waits->cgroups->drain = read_rows;
 	waits->cgroups->drain_arg = waits;
 	err = wait_cgroups__open_live(waits->cgroups, waits->run.msgs);
 	if (err)
 		return err;
-	return task_bpf__open(&waits->bpf, waits->cgroups, waits->run.msgs);
+	return open_bpf(waits);
 }
 
 void task_waits__exit(struct task_waits *waits)
