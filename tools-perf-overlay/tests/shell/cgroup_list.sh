@@ -76,10 +76,13 @@ check_pod_name() {
 
 # in_container COMMAND...: in the namespace of "ns", with only that mounted.
 in_container() {
+	local mounts
+
+	mounts=$(findmnt -lnt cgroup,cgroup2 -o TARGET)
 	mkdir -p "${CG_TMP}/mnt"
 	# shellcheck disable=SC2016
-	cg_run ns unshare -Cm bash -c 'mount --bind "$1" "$2" && umount -l "$0" && exec "${@:3}"' \
-		"${CG_MNT}" "${CG_MNT}/${CG_ROOT}/ns" "${CG_TMP}/mnt" "$@"
+	cg_run ns unshare -Cm bash -c 'mount --bind "$1" "$2" && umount -l $0 && exec "${@:3}"' \
+		"${mounts}" "${CG_MNT}/${CG_ROOT}/ns" "${CG_TMP}/mnt" "$@"
 }
 
 test_namespace() {

@@ -9,6 +9,7 @@ cg_init
 . "$(dirname "$0")"/lib/stat_cgroup.sh
 R=${CG_ROOT}
 
+# In an emulator, a child's move into its cgroup takes a good part of its life.
 NR=400 PERCENT=3
 [ -z "${PERF_TEST_SLOW}" ] || NR=40 PERCENT=10
 
@@ -49,7 +50,7 @@ test_stopped() {
 		perf test -w cgroup_churn ${CG_MNT}/$R/pod $((NR * 5)) 300 $(printf %0240d 0)
 		kill -CONT \${PPID}"
 	st_check_ms "children that come and go while perf is stopped" "$(st_get cpu-clock pod)" \
-		"$(st_ms pod)" 5
+		"$(st_ms pod)" $((PERF_TEST_SLOW ? 15 : 5))
 	cg_rm pod
 }
 

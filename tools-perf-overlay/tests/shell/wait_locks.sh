@@ -17,13 +17,13 @@ export file=${CG_TMP}/lock clock=${CG_TMP}/clock
 export user_lock=${USER_LOCK:-perf test -w user_lock}
 
 # In an emulator, a second may be too short to start a task, or to read its symbols.
-long=$((PERF_TEST_SLOW ? 5 : 1))
+export long=$((PERF_TEST_SLOW ? 5 : 1))
 
-# play CGROUP KIND ROLE...: in the background, for a second or LASTS.  WRAPPER comes before it.
+# play CGROUP KIND ROLE...: in the background, for that long or LASTS.  WRAPPER comes before it.
 play() {
 	# shellcheck disable=SC2086 # they are commands
-	cg_spawn "$1" ${WRAPPER} ${user_lock} "$2" "${FILE:-${file}}" "${LASTS:-1}" "${@:3}" \
-		>> "${clock}"
+	cg_spawn "$1" ${WRAPPER} ${user_lock} "$2" "${FILE:-${file}}" "${LASTS:-${long}}" \
+		"${@:3}" >> "${clock}"
 }
 export -f play
 
@@ -51,7 +51,7 @@ for kind in mutex recursive timed pi; do
 	recursive | pi)	interval=(-I 300) ;;
 	*)		interval=() ;;
 	esac
-	watch "LASTS=${long} WRAPPER='unshare --pid --fork'
+	watch "WRAPPER='unshare --pid --fork'
 	       play web ${kind} hog:100:10 light:1:1 victim:0:30" "${interval[@]}"
 	check_wait "${kind}" futex holder=/web culprit_comm=hog cause=futex
 	cg_check "its symbol" grep -q '"victim".*"object": "0x[0-9a-f]* user_lock_mutex' "${out}"
@@ -68,7 +68,7 @@ watch "FILE=${file}.db play backup flock hog:100:5
 check_wait "the chain" futex holder=/web culprit=/backup cause=filelock
 
 echo "Parked threads"
-watch "play web parked a:0:0 b:0:1 c:0:2 d:0:3 e:1:0" --sleeps
+watch "LASTS=1 play web parked a:0:0 b:0:1 c:0:2 d:0:3 e:1:0" --sleeps
 cg_check_range "they wait for no mutex" "$(wait_ns cgroup=/web reason=futex)" 0 "$((2 * long))e7"
 cg_check_range "they sleep" "$(wait_ns cgroup=/web reason=sleep)" 4.5e9 1e10
 
@@ -92,7 +92,7 @@ watch "play backup posix hog:100:10; play light posix-read light:1:1
 check_wait "as a reader" filelock holder=/backup
 
 echo "A waiter ahead that gives up"
-watch "play backup flock hog:1500:0; sleep 0.3; cg_spawn light flock -w 1 ${file} true
+watch "LASTS=1; play backup flock hog:1500:0; sleep 0.3; cg_spawn light flock -w 1 ${file} true
        sleep 0.1; play web flock victim:0:0"
 check_wait "it is not the holder" filelock holder=/backup
 
