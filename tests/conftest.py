@@ -8,8 +8,10 @@ import pytest
 from harness import TOP, run
 from parts import Part
 
-# A shell starts a background job with SIGINT ignored, and the tests' commands would inherit that.
+# A background job has SIGINT ignored, and nohup SIGHUP.  The tests' commands would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN:
+    signal.signal(signal.SIGHUP, lambda *_: None)
 
 # The files whose tests are right on a busy machine.  Elsewhere single tests have the mark.
 SHARE = {"builds", "completion", "export", "fuzz", "layers", "lint", "recordings",
