@@ -40,6 +40,7 @@ def check_the_three_commands(root, perf):
 @pytest.fixture(scope="module")
 def debian(tmp_path_factory):
     root = tmp_path_factory.mktemp("debian")
+    root.chmod(0o755)
     mirror = run("bash", "-c", '. "$0" && debian_mirror', TOP / "scripts/lib/debian.sh").strip()
     run("debootstrap", "--variant=minbase", "bookworm", root, mirror)
     # What it takes to reach the mirror from this machine.
