@@ -29,6 +29,8 @@ BPF_PROG_TYPE_RAW_TRACEPOINT = 17
 RETURN_0 = bytes.fromhex("b700000000000000 9500000000000000")
 SLICE = 0.04
 BATCHES = 20
+# By then perf has stopped tracing the releases of locks, unless a thread spins for long.
+SETTLED = 15
 
 # Does, or waits for, a slice of work, and gives the seconds and the operations.
 Work = Callable[[], tuple[float, int]]
@@ -56,10 +58,10 @@ def closing(hooks: list[Hook]) -> Iterator[list[Hook]]:
             os.close(hook.program)
 
 
-def hooks_of(tracer: Sequence[str]) -> list[Hook]:
+def hooks_of(tracer: Sequence[str], seconds: float = 1) -> list[Hook]:
     """The programs that a tracer had attached.  They know the tasks that exist by now."""
     with tracing(tracer) as pid:
-        time.sleep(1)
+        time.sleep(seconds)
         return [Hook(bpf(BPF_PROG_GET_FD_BY_ID, struct.pack("III", int(link["prog_id"]), 0, 0)),
                      link["tp_name"])
                 for link in fdinfo(pid, "link") if link["link_type"] == "raw_tracepoint"]
@@ -90,16 +92,18 @@ def sliced(operation: str, work: Work, seconds: float) -> Iterator[Result]:
         return 1e6 * sum(elapsed for elapsed, _ in slices) / sum(done for _, done in slices)
 
     batches = []
-    with (closing(hooks_of(WAIT)) as ours, closing(hooks_of(RUNQLAT)) as theirs,
-          closing(emptied(ours)) as empty):
+    with (closing(hooks_of(WAIT, SETTLED)) as ours, closing(hooks_of(WAIT)) as early,
+          closing(hooks_of(RUNQLAT)) as theirs, closing(emptied(ours)) as empty):
         for _ in range(BATCHES):
             rounds, end = [], time.monotonic() + seconds / BATCHES
             while time.monotonic() < end:
-                rounds.append([with_hooks(hooks, work) for hooks in ([], ours, theirs, empty)])
+                rounds.append([with_hooks(hooks, work)
+                               for hooks in ([], ours, early, theirs, empty)])
             batches.append([cost(slices) for slices in zip(*rounds)])
 
     bare = statistics.mean(batch[0] for batch in batches)
-    for i, name in enumerate([f"wait, time for {operation}", "runqlat", "empty programs"], 1):
+    names = [f"wait, time for {operation}", "its first 10 s", "runqlat", "empty programs"]
+    for i, name in enumerate(names, 1):
         ratios = [batch[i] / batch[0] for batch in batches]
         yield Result(f"{name} (+-{statistics.stdev(ratios) / BATCHES ** .5:.3f})", "us",
                      bare * statistics.mean(ratios), bare, 1.02 if i == 1 else None, "untraced")
@@ -148,7 +152,7 @@ def servers() -> Iterator[Path]:
 
 
 def under_load(operation: str, count: Callable[[], int]) -> Iterator[Result]:
-    yield from sliced(operation, counted_by(count), 120)
+    yield from sliced(operation, counted_by(count), 180)
     yield bpf_share("wait, BPF time")
     yield bpf_share("runqlat, the same", RUNQLAT)
 

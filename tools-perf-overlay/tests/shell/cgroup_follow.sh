@@ -87,15 +87,8 @@ test_lock() {
 	cg_check_near "lock: far below" "$(sum 2 "/a$")" "$(timed 1 total_ns)" 30
 }
 
-# in_container COMMAND...: in the namespace of "ns", with only that mounted.
-in_container() {
-	cg_run ns unshare -Cm bash -c 'mount --bind "$1" "$2" && umount -l "$0" && exec "${@:3}"' \
-		"${CG_MNT}" "${dir}/ns" "${CG_TMP}/mnt" "$@"
-}
-
 test_namespaces() {
-	mkdir "${CG_TMP}/mnt"
-	in_container perf lock con -bg -Y mutex -q -x, -G / --output "${out}" -- \
+	cg_contain ns perf lock con -bg -Y mutex -q -x, -G / --output "${out}" -- \
 		"${contend[@]}" pipe 0.2 {"hold=20,",}"pause=1000,cgroup=${CG_TMP}/mnt/inner" \
 		> /dev/null
 	cg_check "lock: / is the container with its descendants" grep -q ' /inner$' "${out}"

@@ -74,26 +74,15 @@ check_pod_name() {
 		[ "$(perf list --cgroups pod:shop/web-1)" = "$2" ]
 }
 
-# in_container COMMAND...: in the namespace of "ns", with only that mounted.
-in_container() {
-	local mounts
-
-	mounts=$(findmnt -lnt cgroup,cgroup2 -o TARGET)
-	mkdir -p "${CG_TMP}/mnt"
-	# shellcheck disable=SC2016
-	cg_run ns unshare -Cm bash -c 'mount --bind "$1" "$2" && umount -l $0 && exec "${@:3}"' \
-		"${mounts}" "${CG_MNT}/${CG_ROOT}/ns" "${CG_TMP}/mnt" "$@"
-}
-
 test_namespace() {
 	local list="/../a,0::/inner,/../../${CG_ROOT}/a/b"
 
 	cg_check "with the host's mount" \
 		[ "$(cg_run ns unshare -C perf list --cgroups "${list}")" = \
 		  "$(printf "/${CG_ROOT}/%s\n" a ns/inner a/b)" ]
-	cg_check "with its own" [ "$(in_container perf list --cgroups | xargs)" = "/ /inner" ]
-	says "Mount the host's" in_container perf list --cgroups /../a
-	says "Mount the host's" in_container perf list --cgroups "pid:$$"
+	cg_check "with its own" [ "$(cg_contain ns perf list --cgroups | xargs)" = "/ /inner" ]
+	says "Mount the host's" cg_contain ns perf list --cgroups /../a
+	says "Mount the host's" cg_contain ns perf list --cgroups "pid:$$"
 }
 
 export -f check_pod_name

@@ -55,21 +55,11 @@ test_semaphore() {
 	cg_check_range "semaphore: little is unknown" "$(sum 1 'unknown]$')" 0 $(($(sum 1 .) / 10))
 }
 
-# Whether the kernel traces the waits for this spinlock and its releases, by its own counts.
-# Unless spinlocks are paravirtualized, a lone waiter spins short of the tracepoint.
-traces_spinlocks() {
-	perf stat -x, -o "${out}" -e lock:contention_begin \
-		--filter 'flags == 1 && comm == "lock-waiter"' -e lock:contended_release -- \
-		"${contend[@]}" spinlock 0.2 hold=512,cpu=0 pause=200,cpu=1 > "${timings}" ||
-		cg_fail "perf stat"
-	[ "$(sum 1 contention_begin)" -gt $(($(timed 1 calls) / 3)) ] &&
-		[ "$(sum 1 contended_release)" -gt $(($(sum 1 contention_begin) / 4 + 10)) ]
-}
-
 test_spinlock() {
 	if traces_spinlocks; then
 		test_hog spinlock release spinlock hold=512
 	else
+		echo "[Skip] a spinlock's hog, which this kernel hides from a lone waiter"
 		holders spinlock release spinlock 1 "$(role hog hold=512,cpu=0)"
 		cg_check_range "without releases, no bystander is blamed" \
 			"$(sum 1 "/${CG_ROOT}/by$")" 0 $(($(sum 1 .) / 100))

@@ -131,10 +131,7 @@ test_namespace() {
 	cg_check_range "the host's mount names the outside" \
 		"$(total '.cgroup == $root + "/pod/a"')" 1e7 1e12
 
-	mkdir "${CG_TMP}/mnt"
-	cg_run ns unshare -Cm bash -c 'mount --bind "$1" "$2" && umount -l "$0" && exec "${@:3}"' \
-		"${CG_MNT}" "${CG_MNT}/${CG_ROOT}/ns" "${CG_TMP}/mnt" \
-		perf lock con -abgj -Y mutex -- sleep 0.3 2> "${out}"
+	cg_contain ns perf lock con -abgj -Y mutex -- sleep 0.3 2> "${out}"
 	cg_check_range "its own names the inside" "$(total '.cgroup == "/"')" 1e7 1e12
 	cg_check_range "and has ids for the rest" "$(total '.cgroup | test("^cgroup:")')" 1e7 1e12
 	cg_check "with a hint" grep "Mount the host's" <(json '.[-1].summary.warnings[]')

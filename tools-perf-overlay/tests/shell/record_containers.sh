@@ -95,6 +95,8 @@ if command -v perf-archive > /dev/null && command -v bzip2 > /dev/null; then
 	CACHE=${CG_TMP}/unpacked read_samples
 	check_symbol c_one one
 	check_symbol c_map2 map_two
+else
+	echo "[Skip] an archive, which needs perf-archive and bzip2"
 fi
 
 container_cc split -Wl,--build-id=0x0123456789abcdef0123456789abcdef01234567

@@ -68,9 +68,11 @@ for kind in read direct; do
 	wait_run "${keys[@]}" -- bash -c "victim web ${kind} 512"
 	# The rest of the machine may use the disk too.
 	check_wait "${kind}" /web io
-	wait_check_share "its own requests" 90 100 \
-		"$(wait_ns cgroup=/web reason=io culprit=/web)" \
-		"$(wait_own_ns cgroup=/web reason=io)"
+
+	# While a hypervisor is slow to wake its CPU, the disk is idle and nobody is to blame.
+	all=$(wait_own_ns cgroup=/web reason=io)
+	cg_check_range "its own requests" "$(wait_ns cgroup=/web reason=io culprit=/web)" \
+		$(((all - $(< "${clock}.stolen")) * 9 / 10)) "${all}"
 done
 wait_run "${keys[@]}" -- bash -c "victim web fsync 512"
 check_wait fsync /web io

@@ -93,27 +93,52 @@ int bpf_programs__load(struct bpf_programs *programs, struct bpf_object *obj)
 	return bpf_object__load(obj);
 }
 
+static int attach(struct loaded_program *p)
+{
+	int fd = p->fd >= 0 ? p->fd : bpf_program__fd(p->prog);
+
+	p->link_fd = bpf_link_create(fd, 0, bpf_program__expected_attach_type(p->prog), NULL);
+	return min(p->link_fd, 0);
+}
+
 int bpf_programs__attach(struct bpf_programs *programs)
 {
-	for (int i = 0; i < programs->nr; i++) {
-		struct loaded_program *p = &programs->all[i];
-		int fd = p->fd >= 0 ? p->fd : bpf_program__fd(p->prog);
-		enum bpf_attach_type type = bpf_program__expected_attach_type(p->prog);
+	int err = 0;
 
-		p->link_fd = bpf_link_create(fd, 0, type, NULL);
-		if (p->link_fd < 0)
-			return p->link_fd;
+	for (int i = 0; !err && i < programs->nr; i++)
+		err = attach(&programs->all[i]);
+	return err;
+}
+
+static struct loaded_program *find(const struct bpf_programs *programs,
+				   const struct bpf_program *prog)
+{
+	for (int i = 0; i < programs->nr; i++) {
+		if (programs->all[i].prog == prog)
+			return &programs->all[i];
 	}
+	return NULL;
+}
+
+int bpf_programs__toggle(struct bpf_programs *programs, const struct bpf_program *prog)
+{
+	struct loaded_program *p = find(programs, prog);
+
+	if (!p)
+		return -ENOENT;
+	if (p->link_fd < 0)
+		return attach(p);
+
+	close(p->link_fd);
+	p->link_fd = -1;
 	return 0;
 }
 
 int bpf_programs__iterate(const struct bpf_programs *programs, const struct bpf_program *prog)
 {
-	for (int i = 0; i < programs->nr; i++) {
-		if (programs->all[i].prog == prog)
-			return bpf_iterator_run(programs->all[i].link_fd);
-	}
-	return -ENOENT;
+	struct loaded_program *p = find(programs, prog);
+
+	return p ? bpf_iterator_run(p->link_fd) : -ENOENT;
 }
 
 void bpf_programs__exit(struct bpf_programs *programs)

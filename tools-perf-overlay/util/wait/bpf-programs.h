@@ -22,6 +22,9 @@ struct bpf_programs {
 int bpf_programs__load(struct bpf_programs *programs, struct bpf_object *obj);
 int bpf_programs__attach(struct bpf_programs *programs);
 
+/* Detach @prog, or attach it again. */
+int bpf_programs__toggle(struct bpf_programs *programs, const struct bpf_program *prog);
+
 /* Run the iterator @prog to its end. */
 int bpf_programs__iterate(const struct bpf_programs *programs, const struct bpf_program *prog);
 void bpf_programs__exit(struct bpf_programs *programs);

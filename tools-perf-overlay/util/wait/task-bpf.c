@@ -6,6 +6,7 @@
 #include <bpf/btf.h>
 #include <bpf/libbpf.h>
 #include <errno.h>
+#include <linux/time64.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -26,6 +27,8 @@
 #define MAX_HISTORIES	131072
 /* At the end of an interval, a chain of locks is followed for so many links. */
 #define MAX_LOCK_PASSES	16
+/* Releases are traced for so long after the start, and after a task has spun for long. */
+#define RELEASES_NS	(10ULL * NSEC_PER_SEC)
 
 static void unwatch(struct task_bpf *bpf, enum task_wait_reason reason, const char *why,
 		    struct messages *msgs)
@@ -72,7 +75,6 @@ static int configure(struct task_bpf *bpf, const struct btf *btf, struct message
 	config->watches_sleeps = !!(config->reasons & TASK_CHAIN_REASONS);
 	config->watches_locks = config->watches_sleeps && has_locks;
 	config->chains = config->watches_sleeps && config->keys & TASK_BLAME_KEYS;
-	config->traces_releases = kernel_btf__has_tracepoint(btf, "contended_release");
 	return 0;
 }
 
@@ -109,7 +111,8 @@ static void choose_programs(struct task_wait_bpf *skel, const struct task_wait_c
 	bpf_program__set_autoload(skel->progs.contention_end, config->watches_locks);
 	bpf_program__set_autoload(skel->progs.contention_begin, config->watches_locks);
 	bpf_program__set_autoload(skel->progs.contended_release,
-				  config->watches_locks && blames && config->traces_releases);
+				  config->watches_locks && blames &&
+				  kernel_btf__has_tracepoint(btf, "contended_release"));
 
 	bpf_program__set_autoload(skel->progs.find_futex_waiters, config->watches_sleeps);
 	bpf_program__set_autoload(skel->progs.find_lock_owners, config->chains);
@@ -173,6 +176,7 @@ static int load(struct task_bpf *bpf, const struct btf *btf, struct wait_cgroups
 	kernel_btf__find_preempt_count(btf, &skel->rodata->preempt_count_offset,
 				       &skel->rodata->preempt_count_irq_mask);
 	choose_programs(skel, &bpf->config, btf);
+	skel->bss->traces_releases = bpf_program__autoload(skel->progs.contended_release);
 
 	err = size_maps(bpf);
 	if (err)
@@ -220,6 +224,9 @@ static int attach(struct task_bpf *bpf, struct wait_cgroups *cgroups)
 	if (err)
 		return err;
 
+	if (bpf->skel->bss->traces_releases && !bpf->keeps_releases)
+		bpf->releases_until = rdclock() + RELEASES_NS;
+
 	/* Tasks have states only from here on, so no program misses the end of a wait. */
 	bpf->skel->bss->cut_time = rdclock();
 	err = bpf_programs__iterate(&bpf->programs, bpf->skel->progs.start_tasks);
@@ -255,6 +262,33 @@ void task_bpf__close(struct task_bpf *bpf)
 	bpf_programs__exit(&bpf->programs);
 	bpf_rows__exit(&bpf->rows);
 	task_wait_bpf__destroy(bpf->skel);
+}
+
+/*
+ * While its tracepoint is on, every unlock of a spinlock takes a detour, contended or not.
+ * Only spinlocks need it: the releaser of a sleeping lock shows as it wakes a waiter.
+ */
+int task_bpf__pace_releases(struct task_bpf *bpf)
+{
+	struct task_wait_bpf__bss *bss = bpf->skel->bss;
+	u64 now = rdclock();
+	int err;
+
+	if (!bpf->releases_until)
+		return 0;
+
+	if (__atomic_exchange_n(&bss->wants_releases, false, __ATOMIC_RELAXED))
+		bpf->releases_until = now + RELEASES_NS;
+	if (bss->traces_releases == (now < bpf->releases_until))
+		return 0;
+
+	bpf->skipped_releases = true;
+
+	/* To note a release twice does no harm, so wakers count during the change. */
+	bss->traces_releases = false;
+	err = bpf_programs__toggle(&bpf->programs, bpf->skel->progs.contended_release);
+	bss->traces_releases = !err && now < bpf->releases_until;
+	return err;
 }
 
 static int find_lock_owners(struct task_bpf *bpf)

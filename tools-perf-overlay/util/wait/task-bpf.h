@@ -20,8 +20,11 @@ struct wait_cgroups;
  * @pids: The processes whose waits count, or NULL for all.
  * @buckets: Keep the distribution of each row's waits.
  * @user_stacks: Stacks go on into user space.
+ * @keeps_releases: Trace the releases of locks throughout, whatever that costs.
  * @unwatched: The TASK_REASON()s that were asked for, but that this kernel cannot give.
+ * @skipped_releases: Releases have gone untraced for a while, to save their cost.
  * @stacks: For reading the stacks of the rows.
+ * @releases_until: Private: when to stop tracing releases, or 0 if that never changes.
  * @rows: Private.
  * @programs: Private.
  * @skel: Private.
@@ -31,9 +34,12 @@ struct task_bpf {
 	struct intlist		*pids;
 	bool			buckets;
 	bool			user_stacks;
+	bool			keeps_releases;
 
 	unsigned int		unwatched;
+	bool			skipped_releases;
 	struct bpf_stacks	stacks;
+	u64			releases_until;
 	struct bpf_rows		rows;
 	struct bpf_programs	programs;
 	struct task_wait_bpf	*skel;
@@ -42,6 +48,9 @@ struct task_bpf {
 /* Load and attach the programs, and find the waits that are under way. */
 int task_bpf__open(struct task_bpf *bpf, struct wait_cgroups *cgroups, struct messages *msgs);
 void task_bpf__close(struct task_bpf *bpf);
+
+/* Trace the releases of locks only while that is worth its cost.  Call this often. */
+int task_bpf__pace_releases(struct task_bpf *bpf);
 
 /* Put the waits that go on into the rows, as far as they have come. */
 int task_bpf__cut(struct task_bpf *bpf);

@@ -28,6 +28,18 @@
 #define FIRST_READ_NS	(NSEC_PER_SEC / 8)
 #define READ_NS		NSEC_PER_SEC
 
+/* Say once why holders of spinlocks are missing, if they are enough to show in a report. */
+static void count_untraced(struct task_waits *waits, u64 ns)
+{
+	waits->untraced_ns += ns;
+	if (waits->told_untraced ||
+	    waits->untraced_ns < max_t(u64, waits->run.waits.total / 100, NSEC_PER_MSEC))
+		return;
+
+	waits->told_untraced = true;
+	messages__warn(waits->run.msgs, "Holders of spinlocks may be [unknown], as they are traced only while a thread spins for 5%% of its CPU time: name lock in --reason to trace them throughout");
+}
+
 static int add_row(const void *key, int kind, struct row_value *value, void *arg)
 {
 	struct task_wait_row_key no_room = {
@@ -54,6 +66,9 @@ static int add_row(const void *key, int kind, struct row_value *value, void *arg
 
 	if (row->blame.culprit == BLAME_UNKNOWN)
 		waits->unknown_ns += totals.times.total;
+	if (row->blame.culprit == BLAME_UNKNOWN && row->reason == TASK_WAIT_LOCK &&
+	    waits->bpf.skipped_releases)
+		count_untraced(waits, totals.times.total);
 	return wait_run__add(&waits->run, row, &totals, true);
 }
 
@@ -105,7 +120,10 @@ static bool is_time_to_read(struct task_waits *waits)
 static int rest(struct wait_run *run, int timeout_ms)
 {
 	struct task_waits *waits = task_waits__of(run);
+	int err = task_bpf__pace_releases(&waits->bpf);
 
+	if (err)
+		return err;
 	if (!is_time_to_read(waits))
 		return wait_cgroups__poll(waits->cgroups, timeout_ms);
 
@@ -202,6 +220,7 @@ int task_waits__init(struct task_waits *waits, const struct task_wait_opts *opts
 		config->reasons |= TASK_REASON(SLEEP);
 	config->max_rows = opts->max_rows;
 	config->verdict = opts->verdict;
+	waits->bpf.keeps_releases = opts->reasons & TASK_REASON(LOCK);
 	waits->bpf.buckets = wait_view__needs_buckets(&waits->run.view);
 
 	waits->stacks.saved = &waits->bpf.stacks;

@@ -43,6 +43,8 @@ struct task_waits {
 	struct intlist			*disks;
 	u64				lost[TASK_NR_LOSSES];
 	u64				unknown_ns;
+	u64				untraced_ns;
+	bool				told_untraced;
 	u64				read_ns;
 	u64				read_gap_ns;
 	u64				printed_ns;

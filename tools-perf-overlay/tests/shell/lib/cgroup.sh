@@ -70,6 +70,16 @@ cg_spawn() {
 	cg_exec "$@" &
 }
 
+# cg_contain NAME COMMAND...: as cg_run, in NAME's cgroup namespace, with only that
+# mounted, on $CG_TMP/mnt.
+cg_contain() {
+	mkdir -p "${CG_TMP}/mnt"
+	# shellcheck disable=SC2016
+	cg_run "$1" unshare -Cm bash -c 'mount --bind "$1" "$2" && umount -l $0 && exec "${@:3}"' \
+		"$(findmnt -lnt cgroup,cgroup2 -o TARGET)" "${CG_MNT}/${CG_ROOT}/$1" \
+		"${CG_TMP}/mnt" "${@:2}"
+}
+
 # cg_kill NAME: end every task in a cgroup and below it.
 cg_kill() {
 	local dir="${CG_MNT}/${CG_ROOT}/$1" pids

@@ -48,6 +48,17 @@ timed() {
 	}' "${timings}"
 }
 
+# Whether the kernel traces the waits for this spinlock and its releases, by its own counts.
+# Unless spinlocks are paravirtualized, a lone waiter spins short of the tracepoint.
+traces_spinlocks() {
+	perf stat -x, -o "${out}" -e lock:contention_begin \
+		--filter 'flags == 1 && comm == "lock-waiter"' -e lock:contended_release -- \
+		"${contend[@]}" spinlock 0.2 hold=512,cpu=0 pause=200,cpu=1 > "${timings}" ||
+		cg_fail "perf stat"
+	[ "$(sum 1 contention_begin)" -gt $(($(timed 1 calls) / 3)) ] &&
+		[ "$(sum 1 contended_release)" -gt $(($(sum 1 contention_begin) / 4 + 10)) ]
+}
+
 # stuck_workload HOLDER WAITER: sets $stuck to a command that exits when a task in
 # the cgroup WAITER has been stuck for a while on a mutex, and leaves it so.
 stuck_workload() {

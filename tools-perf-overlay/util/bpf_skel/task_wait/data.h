@@ -135,8 +135,6 @@ struct task_wait_config {
 	u8 watches_locks;
 	/* Pass the blame on from holders that are themselves waiting. */
 	u8 chains;
-	/* The kernel has lock:contended_release. */
-	u8 traces_releases;
 };
 
 #define TASK_WAIT_COMM_LEN	16

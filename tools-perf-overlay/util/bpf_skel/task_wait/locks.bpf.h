@@ -12,6 +12,14 @@
 SLOT_ARRAY(locks, sizeof(struct lock_state));
 SLOT_ARRAY(lock_sets, sizeof(struct slot_set));
 
+/* Whether perf has contended_release attached, and whether a task has given it cause to. */
+bool traces_releases;
+bool wants_releases;
+
+/* That cause is to spin for 5% of so much of its CPU time. */
+#define SPIN_WINDOW_NS		200000000
+#define MUCH_SPINNING_NS	(SPIN_WINDOW_NS / 20)
+
 #define SLEEPER_BUCKETS		1021
 
 /*
@@ -307,6 +315,23 @@ int contention_begin(u64 *ctx)
 	return 0;
 }
 
+static __always_inline void note_spinning(struct task_struct *task, struct task_state *state,
+					  u64 ns)
+{
+	u64 ran = sched_of(task)->se.sum_exec_runtime;
+
+	if (ran > state->spun_mark + SPIN_WINDOW_NS) {
+		state->spun_mark = ran;
+		state->spun = 0;
+	}
+
+	state->spun += ns;
+	if (state->spun > MUCH_SPINNING_NS) {
+		state->spun = 0;
+		wants_releases = true;
+	}
+}
+
 static __always_inline void end_attempt(struct task_struct *task, struct task_state *state,
 					bool acquired)
 {
@@ -322,6 +347,9 @@ static __always_inline void end_attempt(struct task_struct *task, struct task_st
 	blame_task(&acquirer.blame, task, TASK_WAIT_LOCK, attempt->stack);
 	held = hold_lock(attempt->slot, attempt->lock);
 	now = bpf_ktime_get_ns();
+	if (lock_only_spins(attempt->flags))
+		note_spinning(task, state, wait_length(attempt->since, now));
+
 	if (held && acquired)
 		lock__acquired(held, &acquirer, now);
 	else if (held)

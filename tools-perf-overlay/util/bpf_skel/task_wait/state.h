@@ -98,6 +98,9 @@ struct task_state {
 	u64 refaulted;
 	/* The struct file_lock of its last wait for one. */
 	u64 file_request;
+	/* For how long it has waited for spinlocks since its CPU time was @spun_mark. */
+	u64 spun;
+	u64 spun_mark;
 };
 
 #define UNKNOWN_OWNER	1

@@ -50,7 +50,7 @@ static __always_inline void note_waker(struct waiter *w, struct task_state *stat
 {
 	struct lock_attempt *attempt = &state->attempt;
 
-	if (attempt->reason == TASK_WAIT_LOCK && !task_wait_config.traces_releases)
+	if (attempt->reason == TASK_WAIT_LOCK && !traces_releases)
 		note_release(attempt->slot, attempt->lock, waker);
 	else if (is_user_lock(attempt->reason) && !is_woken_by_request(state))
 		hand_on_user_lock(w, attempt, waker);
