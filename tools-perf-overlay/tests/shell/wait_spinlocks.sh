@@ -37,7 +37,8 @@ check_run() {
 	cg_check_range "$1: the bystander" "$(wait_ns cgroup=/web holder=/bystander)" \
 		0 $((total / 50))
 	if [ "${traced}" = 1 ]; then
-		wait_check_share "$1: the hog" 90 100 "$(wait_ns cgroup=/web holder=/hog)" "${total}"
+		wait_check_share "$1: the hog" 90 100 \
+			"$(wait_ns cgroup=/web holder=/hog)" "${total}"
 	else
 		echo "[Skip] $1: the hog, which this kernel hides from a lone waiter"
 	fi
