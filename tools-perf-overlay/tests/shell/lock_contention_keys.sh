@@ -172,14 +172,14 @@ test_recording() {
 test_partial_recording() {
 	local data=${CG_TMP}/partial.data
 
-	perf lock record -C 1 -o "${data}" -- "${contend[@]}" rwsem 0.3 \
-		"$(role hog hold=8192,pause=1000,cpu=0)" "$(role pod/a pause=1000,cpu=1)" \
+	perf lock record -C 1 -o "${data}" -- "${contend[@]}" pipe 0.3 \
+		"$(role hog hold=20,pause=1000,cpu=0)" "$(role pod/a pause=1000,cpu=1)" \
 		&> /dev/null
 	if ! grep -q btf_trace_contended_release /sys/kernel/btf/vmlinux; then
 		refuses contended_release -i "${data}" -go
 		return
 	fi
-	lock_run -i "${data}" -goj -Y rwsem -G "${CG_ROOT}/pod/a"
+	lock_run -i "${data}" -goj -Y mutex -G "${CG_ROOT}/pod/a"
 	cg_check_near "holders that were not recorded are unknown" \
 		"$(total '.holder == "[unknown]"')" "$(total true)" 10
 	cg_check "with a remedy" grep -q 'record with -a' "${out}" "${messages}"
